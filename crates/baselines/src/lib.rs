@@ -1,0 +1,1 @@
+//! The published systems that Ebbtide is compared with, as rankers.

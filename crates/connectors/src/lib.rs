@@ -1,0 +1,1 @@
+//! Ebbtide's Mastodon and Bluesky clients.

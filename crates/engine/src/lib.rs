@@ -1,0 +1,1 @@
+//! Ebbtide's ranking engine: events in, ranked timelines out.

@@ -1,0 +1,1 @@
+//! Translates other programs' files and records into Ebbtide events.

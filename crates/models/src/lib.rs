@@ -1,0 +1,1 @@
+//! Ebbtide's statistical models: arrays in, arrays out.

@@ -1,0 +1,1 @@
+//! Ebbtide's HTTP API, web reader and feed generator.

@@ -1,0 +1,1 @@
+//! Tokens and entities of microblog text, by language.
