@@ -1,1 +1,33 @@
-//! Translates other programs' files and records into Ebbtide events.
+//! Translates files and other programs' records into Ebbtide events.
+//!
+//! [`read_path`] loads a file, and [`read_events`] a stream of native JSON Lines. Both hand over events in batches and
+//! in the order of the input. This crate knows nothing of storage, ranking or the network, and never reads the
+//! clock: the same input always gives the same events.
+//!
+//! ```
+//! use ebbtide_formats::{Piece, ReadError, read_events};
+//!
+//! let body = br#"{"type":"like","user":"ana","post":"p1","time":"2026-03-01T09:20:00Z"}"#;
+//! let mut events = Vec::new();
+//! read_events(&body[..], "request", |piece| match piece {
+//!     Piece::Events(batch) => Ok(events.extend(batch)),
+//!     Piece::Invalid(record) => Err(ReadError::from(record)),
+//!     Piece::Progress { .. } => Ok(()),
+//! })?;
+//! assert_eq!(events.len(), 1);
+//! # Ok::<(), ReadError>(())
+//! ```
+
+mod error;
+mod input;
+mod lines;
+mod native;
+mod output;
+mod parallel;
+mod read;
+mod tally;
+
+pub use error::{BadRecord, ReadError};
+pub use output::Piece;
+pub use read::{Options, read_events, read_path};
+pub use tally::Tally;
