@@ -1,1 +1,3 @@
 //! Ebbtide's statistical models: arrays in, arrays out.
+
+pub mod lifespan;
