@@ -1,0 +1,41 @@
+//! The options that every command takes.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The folder that holds events and models [default: the platform's data folder]
+    #[arg(long, global = true, env = "EBBTIDE_DATA", value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Global {
+    /// The data folder, which need not exist yet.
+    pub fn data_folder(&self) -> Result<PathBuf> {
+        let default = || dirs::data_dir().map(|folder| folder.join("ebbtide"));
+        self.data.clone().or_else(default).context("this account has no home folder; name one with --data DIR")
+    }
+
+    /// Prints a result: `value` under `--json`, else whatever `for_people` writes.
+    pub fn report(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        if self.json {
+            writeln!(out, "{}", serde_json::to_string(value)?)?;
+        } else {
+            for_people(&mut out)?;
+        }
+        Ok(out.flush()?)
+    }
+}

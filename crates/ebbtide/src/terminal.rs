@@ -1,0 +1,48 @@
+//! Messages and progress on standard error, and strangers' text made safe to print.
+//!
+//! A progress bar shows only on a terminal, and clears itself when dropped.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Tells the user something that is not the command's result.
+pub fn note(message: impl Display) {
+    for line in message.to_string().lines() {
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+}
+
+/// `text` on one line, with everything that could steer a terminal spelled out.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        let overrides_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match c {
+            '\n' | '\r' | '\t' => line.push(' '),
+            c if c.is_control() || overrides_direction => line.extend(c.escape_unicode()),
+            c => line.push(c),
+        }
+    }
+    line
+}
+
+/// Shows that work of unknown length is going on.
+pub fn spinner(message: &str) -> ProgressBar {
+    styled(ProgressBar::no_length(), "{spinner} {msg} ({elapsed})", message)
+}
+
+/// Shows progress through `steps` steps.
+pub fn bar(message: &str, steps: u64) -> ProgressBar {
+    styled(ProgressBar::new(steps), "{spinner} {msg} {wide_bar} {percent}% ({elapsed})", message)
+}
+
+fn styled(bar: ProgressBar, template: &str, message: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates are well formed");
+    let bar = bar.with_style(style).with_message(printable(message)).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    bar
+}
