@@ -1,0 +1,128 @@
+//! Training data and its listwise loss.
+
+use crate::kernels::squash;
+
+/// Squashed features lie within ±64, so 16 bits keep nine binary places and halve the memory of training.
+const PACKING: f32 = 512.0;
+
+/// What became of one row of a list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// It should come first.
+    Chosen,
+    /// It was passed over, and stands for this many rows like it, since long lists are sampled.
+    Passed(f32),
+}
+
+/// Lists of feature rows, in each of which some rows were chosen.
+#[derive(Clone, Debug)]
+pub struct Lists {
+    width: usize,
+    lists: Vec<(Box<[i16]>, Box<[Outcome]>)>,
+}
+
+impl Lists {
+    /// No lists yet; rows will have `width` features.
+    pub fn new(width: usize) -> Self {
+        Self { width, lists: Vec::new() }
+    }
+
+    /// Adds a list: consecutive rows of raw features, and an outcome for each.
+    pub fn push(&mut self, rows: &[f32], outcomes: impl IntoIterator<Item = Outcome>) {
+        let outcomes: Box<[Outcome]> = outcomes.into_iter().collect();
+        assert_eq!(rows.len(), outcomes.len() * self.width, "each row has one outcome");
+        self.lists.push((rows.iter().map(|&raw| (squash(raw) * PACKING).round() as i16).collect(), outcomes));
+    }
+
+    /// Moves the lists of `later` after these.
+    pub fn append(&mut self, mut later: Self) {
+        assert_eq!(self.width, later.width);
+        self.lists.append(&mut later.lists);
+    }
+
+    /// Removes and returns the lists from `start` on.
+    pub fn split_off(&mut self, start: usize) -> Self {
+        Self { width: self.width, lists: self.lists.split_off(start) }
+    }
+
+    /// How many lists there are.
+    pub fn len(&self) -> usize {
+        self.lists.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.lists.is_empty()
+    }
+
+    /// Features in a row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Each list's rows, squashed, and their outcomes: for giving the same data to another learner.
+    pub fn iter(&self) -> impl Iterator<Item = (impl Iterator<Item = f32>, &[Outcome])> {
+        self.lists.iter().map(|(rows, outcomes)| (rows.iter().copied().map(unpack), &**outcomes))
+    }
+
+    pub(super) fn get(&self, index: usize) -> (&[i16], &[Outcome]) {
+        let (rows, outcomes) = &self.lists[index];
+        (rows, outcomes)
+    }
+}
+
+#[inline(always)]
+pub(super) fn unpack(packed: i16) -> f32 {
+    f32::from(packed) * (1.0 / PACKING)
+}
+
+/// Returns one list's softmax loss and replaces each score by the loss's slope there.
+///
+/// Each chosen row competes with the passed rows alone. Its slope is scaled by its probability to the power
+/// `focus`, which spends less effort on choices that nothing could have foreseen.
+pub(super) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome], focus: f32) -> f32 {
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    let (mut passed, mut chosen) = (0.0, 0.0);
+    for (score, outcome) in scores.iter_mut().zip(outcomes) {
+        *score = (*score - top).max(-60.0).exp();
+        match outcome {
+            Outcome::Chosen => chosen += 1.0,
+            Outcome::Passed(weight) => {
+                *score *= weight;
+                passed += *score;
+            }
+        }
+    }
+    let (mut loss, mut pressure) = (0.0, 0.0);
+    for (score, _) in scores.iter_mut().zip(outcomes).filter(|(_, outcome)| **outcome == Outcome::Chosen) {
+        let total = *score + passed;
+        let probability = *score / total;
+        let effort = probability.powf(focus) / chosen;
+        loss -= probability.ln() / chosen;
+        pressure += effort / total;
+        *score = effort * (probability - 1.0);
+    }
+    for (score, _) in scores.iter_mut().zip(outcomes).filter(|(_, outcome)| **outcome != Outcome::Chosen) {
+        *score *= pressure;
+    }
+    loss
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slopes_are_the_derivatives_of_the_loss() {
+        let outcomes = [Outcome::Passed(3.0), Outcome::Chosen, Outcome::Passed(1.0), Outcome::Chosen];
+        let scores = [0.3, -0.2, 1.1, 0.9];
+        let mut slopes = scores;
+        let loss = loss_and_slopes(&mut slopes, &outcomes, 0.0);
+        for row in 0..4 {
+            let mut nudged = scores;
+            nudged[row] += 1e-3;
+            let measured = (loss_and_slopes(&mut nudged, &outcomes, 0.0) - loss) / 1e-3;
+            assert!((measured - slopes[row]).abs() < 2e-3, "row {row}: {measured} against {}", slopes[row]);
+        }
+    }
+}
