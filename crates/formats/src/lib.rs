@@ -19,8 +19,12 @@
 //! ```
 
 mod error;
+mod html;
 mod input;
+pub mod jetstream;
+mod json;
 mod lines;
+pub mod mastodon_status;
 mod native;
 mod output;
 mod parallel;
@@ -28,6 +32,8 @@ mod read;
 mod tally;
 
 pub use error::{BadRecord, ReadError};
+pub use html::html_to_text;
+pub use json::Digits;
 pub use output::Piece;
 pub use read::{Options, read_events, read_path};
 pub use tally::Tally;

@@ -1,0 +1,105 @@
+//! The parts of Mastodon's API entities that Ebbtide reads. Servers differ, so nearly every field is optional.
+
+use ebbtide_events::Time;
+use serde::Deserialize;
+
+use crate::json::{Digits, or_default};
+
+/// A post, or a boost of one.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Status {
+    /// The id on the server that answered.
+    pub id: Digits,
+    /// The id everywhere.
+    pub uri: String,
+    /// When it was written or boosted.
+    pub created_at: Time,
+    /// Who wrote or boosted it.
+    pub account: Account,
+    /// The boosted post.
+    pub reblog: Option<Box<Status>>,
+    /// `public`, `unlisted`, `private`, `direct` or a server's own word.
+    pub visibility: Option<String>,
+    /// The parent's id on the server that answered.
+    pub in_reply_to_id: Option<Digits>,
+    pub(super) content: Option<String>,
+    pub(super) spoiler_text: Option<String>,
+    pub(super) sensitive: Option<bool>,
+    pub(super) language: Option<String>,
+    pub(super) url: Option<String>,
+    pub(super) edited_at: Option<Time>,
+    pub(super) quote: Option<Box<Quote>>,
+    pub(super) poll: Option<Poll>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub(super) mentions: Vec<Account>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub(super) media_attachments: Vec<Attachment>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub(super) filtered: Vec<FilterMatch>,
+    pub(super) favourites_count: Option<Digits>,
+    pub(super) reblogs_count: Option<Digits>,
+    pub(super) replies_count: Option<Digits>,
+    pub(super) favourited: Option<bool>,
+    pub(super) reblogged: Option<bool>,
+    pub(super) bookmarked: Option<bool>,
+}
+
+/// An account, or a mention of one.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Account {
+    /// The id on the server that answered.
+    pub id: Digits,
+    /// `user@domain`, or only `user` for an account of the server that answered.
+    #[serde(default, deserialize_with = "or_default")]
+    pub acct: String,
+    /// The profile page.
+    pub url: Option<String>,
+    pub(super) username: Option<String>,
+    pub(super) display_name: Option<String>,
+    pub(super) note: Option<String>,
+    pub(super) avatar: Option<String>,
+    pub(super) avatar_static: Option<String>,
+    pub(super) suspended: Option<bool>,
+}
+
+/// Mastodon wraps a quote with its state; Akkoma gives the bare status.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Quote {
+    Wrapped { state: String, quoted_status: Option<Box<Status>>, quoted_status_id: Option<Digits> },
+    Bare(Box<Status>),
+    Unknown(serde::de::IgnoredAny),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Poll {
+    #[serde(default, deserialize_with = "or_default")]
+    pub options: Vec<PollOption>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct PollOption {
+    pub title: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Attachment {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub url: Option<String>,
+    pub preview_url: Option<String>,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct FilterMatch {
+    pub filter: Filter,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Filter {
+    #[serde(default, deserialize_with = "or_default")]
+    pub context: Vec<String>,
+    pub expires_at: Option<Time>,
+    pub filter_action: Option<String>,
+}
