@@ -10,6 +10,7 @@
 //! assert!(ebbtide_text::Phrase::new("spring TIDE").is_in("A #spring tide!"));
 //! ```
 
+pub mod cleaning;
 mod link;
 mod phrase;
 mod script;
