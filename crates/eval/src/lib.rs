@@ -1,1 +1,3 @@
 //! Evaluation protocols, metrics and studies for timeline rankers.
+
+pub mod significance;
