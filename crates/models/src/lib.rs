@@ -3,6 +3,7 @@
 //! Invariants: nothing here knows of events, storage or the clock; every random draw comes from a seed in the
 //! arguments; and results do not depend on the number of threads.
 
+pub mod attention;
 pub mod kernels;
 pub mod lifespan;
 pub mod network;
