@@ -3,7 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use ebbtide_store::Store;
 use serde::Serialize;
 
 #[derive(clap::Args)]
@@ -22,6 +23,14 @@ impl Global {
     pub fn data_folder(&self) -> Result<PathBuf> {
         let default = || dirs::data_dir().map(|folder| folder.join("ebbtide"));
         self.data.clone().or_else(default).context("this account has no home folder; name one with --data DIR")
+    }
+
+    /// The data folder, for a command that has nothing to do without events.
+    pub fn existing_data_folder(&self) -> Result<PathBuf> {
+        let folder = self.data_folder()?;
+        let remedy = "load some with `ebbtide import` or `ebbtide connect`, or name another folder with --data";
+        ensure!(Store::exists(&folder), "there are no events in {}; {remedy}", folder.display());
+        Ok(folder)
     }
 
     /// Prints a result: `value` under `--json`, else whatever `for_people` writes.

@@ -3,10 +3,8 @@
 //! Results go to standard output. Progress, messages and logs go to standard error.
 
 mod commands;
-#[allow(dead_code)]
 mod global;
 mod logging;
-#[allow(dead_code)]
 mod terminal;
 
 use std::io;

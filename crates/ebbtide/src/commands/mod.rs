@@ -1,12 +1,18 @@
 //! The commands. Each has a file with its `Args`, whose comment is its help, and their `run`.
 
+mod backup;
 mod completions;
+mod export;
+mod import;
 mod man;
 
 use crate::global::Global;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Import(import::Args),
+    Export(export::Args),
+    Backup(backup::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -14,6 +20,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         match self {
+            Self::Import(args) => args.run(global),
+            Self::Export(args) => args.run(global),
+            Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(global),
         }

@@ -1,5 +1,5 @@
 //! Runs the real binary, as a user would.
 
-#[allow(dead_code)]
 mod harness;
 mod help;
+mod storage;

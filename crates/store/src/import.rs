@@ -1,0 +1,182 @@
+//! Bulk loading: many short transactions, which become visible together.
+
+use std::fs::File;
+use std::mem;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread::{self, JoinHandle};
+
+use ebbtide_events::{Event, Time};
+use rusqlite::params;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::block::{BLOCK_BYTES, Block, Entry};
+use crate::codec::{self, Fingerprint};
+use crate::database::{Database, Durable};
+use crate::erased::Erased;
+use crate::error::{Result, StoreError};
+use crate::files;
+use crate::log::{Store, advance};
+
+/// Bounds both the blocks waiting to be written and those in one transaction.
+const QUEUE: usize = 16;
+/// Leaves room for the event that fills a block.
+const CAPACITY: usize = BLOCK_BYTES + BLOCK_BYTES / 8;
+
+/// An import under way. Nothing of it is visible before [`commit`](Self::commit), and dropping it keeps nothing.
+pub struct Import<'a> {
+    store: &'a Store,
+    id: i64,
+    block: Block,
+    writer: Option<Writer>,
+    /// The events of this import, and of the blocks of the log that are not in `unread`.
+    known: FxHashSet<Fingerprint>,
+    unread: Vec<Entry>,
+    erased_at_start: i64,
+    totals: Imported,
+    _running: File,
+}
+
+/// What became of an import's events.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Imported {
+    /// Added to the log.
+    pub new: u64,
+    /// Already there, or earlier in this import.
+    pub repeated: u64,
+    /// Turned away, since they were deleted or forgotten before.
+    pub erased: u64,
+}
+
+impl Store {
+    /// Starts an import, after clearing away any that was killed.
+    pub fn import(&self) -> Result<Import<'_>, StoreError> {
+        self.discard_dead_imports()?;
+        let running = self.importing.shared()?;
+        let (unread, erased_at_start) =
+            self.database.read(|view| Ok((Entry::all(view)?, Erased::last_stored(view)?)))?;
+        let id = i64::from_le_bytes(files::random()) | 1;
+        Ok(Import {
+            store: self,
+            id,
+            block: Block::with_capacity(CAPACITY),
+            writer: Some(Writer::start(Arc::clone(&self.database), id)),
+            known: FxHashSet::default(),
+            unread,
+            erased_at_start,
+            totals: Imported::default(),
+            _running: running,
+        })
+    }
+
+    pub(crate) fn discard_dead_imports(&self) -> Result<()> {
+        let dead = match self.importing.exclusive_if_free()? {
+            Some(_alone) => self.database.read(|view| Entry::select(view, "import < 0 OR import > 0", []))?,
+            None => return Ok(()),
+        };
+        self.discard(&dead)
+    }
+
+    fn discard(&self, entries: &[Entry]) -> Result<()> {
+        for entry in entries {
+            self.database.write(Durable::Later, |connection| entry.remove(connection))?;
+        }
+        if entries.is_empty() { Ok(()) } else { self.database.shrink() }
+    }
+}
+
+impl Import<'_> {
+    /// Adds those of `events` that the store does not have.
+    pub fn add(&mut self, mut events: Vec<Event>) -> Result<(), StoreError> {
+        let offered = events.len();
+        self.store.database.read(|view| Ok(self.store.erased(view)?.clean(&mut events)))?;
+        self.totals.erased += (offered - events.len()) as u64;
+        self.recall_the_time_of(&events)?;
+        for event in &events {
+            self.block.push_if(event, |record| {
+                let new = self.known.insert(codec::fingerprint(record));
+                *if new { &mut self.totals.new } else { &mut self.totals.repeated } += 1;
+                new
+            });
+            if self.block.is_full() {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the whole import durable and visible.
+    pub fn commit(mut self) -> Result<Imported, StoreError> {
+        self.flush()?;
+        self.finish_writing()?;
+        self.store.database.write(Durable::Now, |connection| {
+            let start = advance(connection, self.totals.new)? - self.totals.new;
+            // What was erased while this import ran may be in its earlier blocks.
+            let overtaken = Erased::last_stored(connection)? > self.erased_at_start;
+            let sql =
+                "UPDATE entry SET import = 0, position = position + ?, unsettled = unsettled OR ? WHERE import = ?";
+            connection.execute(sql, params![start, overtaken, self.id])?;
+            Ok(self.totals)
+        })
+    }
+
+    /// Only blocks that overlap `events` in time can hold them, so a small import reads little of a large log.
+    fn recall_the_time_of(&mut self, events: &[Event]) -> Result<()> {
+        let times = || events.iter().map(Event::time);
+        let Some((first, last)) = times().min().zip(times().max()) else { return Ok(()) };
+        for entry in self.unread.extract_if(.., |entry| *entry.times.start() <= last && first <= *entry.times.end()) {
+            let recall = |bytes: &[u8]| self.known.extend(codec::records(bytes).map(codec::fingerprint));
+            self.store.database.read(|view| entry.with_bytes(view, recall))?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let block = mem::replace(&mut self.block, Block::with_capacity(CAPACITY));
+        let writer = self.writer.as_ref().expect("an import is not used after an error");
+        // The writer hangs up only when it has failed.
+        writer.blocks.send(block).or_else(|_| self.finish_writing())
+    }
+
+    fn finish_writing(&mut self) -> Result<()> {
+        let Some(Writer { blocks, thread }) = self.writer.take() else { return Ok(()) };
+        drop(blocks);
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Drop for Import<'_> {
+    fn drop(&mut self) {
+        // Whatever cannot be discarded now stays invisible, and goes with the dead imports later.
+        let _ = self.finish_writing();
+        let uncommitted = self.store.database.read(|view| Entry::select(view, "import = ?", [self.id]));
+        let _ = uncommitted.and_then(|entries| self.store.discard(&entries));
+    }
+}
+
+/// Waits for the disk on a thread of its own.
+struct Writer {
+    blocks: SyncSender<Block>,
+    thread: JoinHandle<Result<()>>,
+}
+
+impl Writer {
+    fn start(database: Arc<Database>, import: i64) -> Self {
+        let (blocks, queue) = mpsc::sync_channel(QUEUE);
+        Self { blocks, thread: thread::spawn(move || Self::run(&database, import, &queue)) }
+    }
+
+    fn run(database: &Database, import: i64, queue: &Receiver<Block>) -> Result<()> {
+        let mut position = 0;
+        while let Ok(first) = queue.recv() {
+            database.write(Durable::Later, |connection| {
+                [first].into_iter().chain(queue.try_iter()).take(QUEUE).try_for_each(|block| {
+                    position += block.count;
+                    block.insert(connection, import, position, Time::now())
+                })
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! The store through its public interface. Two `Store`s on one folder stand for two processes.
+
+mod erasure;
+mod faults;
+mod import;
+mod log;
+mod retention;
+mod support;
