@@ -5,5 +5,7 @@
 
 pub mod attention;
 pub mod kernels;
+pub mod lda;
 pub mod lifespan;
 pub mod network;
+pub mod sparse;
