@@ -5,6 +5,7 @@ mod completions;
 mod export;
 mod import;
 mod man;
+mod simulate;
 
 use crate::global::Global;
 
@@ -15,6 +16,7 @@ pub enum Command {
     Backup(backup::Args),
     Completions(completions::Args),
     Man(man::Args),
+    Simulate(simulate::Args),
 }
 
 impl Command {
@@ -25,6 +27,7 @@ impl Command {
             Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(global),
+            Self::Simulate(args) => args.run(),
         }
     }
 }

@@ -2,4 +2,5 @@
 
 mod harness;
 mod help;
+mod simulate;
 mod storage;
