@@ -18,6 +18,7 @@
 //! # Ok::<(), ReadError>(())
 //! ```
 
+mod anonymise;
 mod error;
 mod html;
 mod input;
@@ -31,6 +32,7 @@ mod parallel;
 mod read;
 mod tally;
 
+pub use anonymise::Anonymiser;
 pub use error::{BadRecord, ReadError};
 pub use html::html_to_text;
 pub use json::Digits;
