@@ -9,3 +9,4 @@ pub mod lda;
 pub mod lifespan;
 pub mod network;
 pub mod sparse;
+pub mod svr;
