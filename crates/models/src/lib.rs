@@ -4,9 +4,11 @@
 //! arguments; and results do not depend on the number of threads.
 
 pub mod attention;
+pub mod content;
 pub mod kernels;
 pub mod lda;
 pub mod lifespan;
 pub mod network;
 pub mod sparse;
 pub mod svr;
+pub mod tags;

@@ -33,3 +33,44 @@ pub fn transpose(rows: &[Vector], columns: usize) -> Matrix {
     }
     transposed
 }
+
+/// Adds up the entries that share an index.
+pub fn sum(entries: impl IntoIterator<Item = (u32, f32)>) -> Vector {
+    let mut entries: Vector = entries.into_iter().collect();
+    entries.sort_by_key(|&(index, _)| index);
+    entries.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum())).collect()
+}
+
+/// The indices of the entries.
+pub fn indices(vector: &[(u32, f32)]) -> impl Iterator<Item = u32> {
+    vector.iter().map(|&(index, _)| index)
+}
+
+/// The value at `index`.
+pub fn get(vector: &[(u32, f32)], index: u32) -> f32 {
+    vector.binary_search_by_key(&index, |entry| entry.0).map_or(0.0, |place| vector[place].1)
+}
+
+/// The dot product. Its cost follows the shorter vector.
+pub fn dot(left: &[(u32, f32)], right: &[(u32, f32)]) -> f32 {
+    let (short, long) = if left.len() < right.len() { (left, right) } else { (right, left) };
+    short.iter().fold(0.0, |sum, &(index, value)| sum + value * get(long, index))
+}
+
+/// Each value times `factor`.
+pub fn scaled(mut vector: Vector, factor: f32) -> Vector {
+    vector.iter_mut().for_each(|entry| entry.1 *= factor);
+    vector
+}
+
+/// Each value times the weight of its index.
+pub fn weighted(mut vector: Vector, weights: &[f32]) -> Vector {
+    vector.iter_mut().for_each(|(index, value)| *value *= weights[*index as usize]);
+    vector
+}
+
+/// The vector at length one, so that dot products are cosines. A zero vector stays zero.
+pub fn unit(vector: Vector) -> Vector {
+    let length = vector.iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
+    if length > 0.0 { scaled(vector, length.recip()) } else { vector }
+}
