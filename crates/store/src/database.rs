@@ -131,7 +131,7 @@ impl Database {
         })?;
         self.write(Durable::Now, |connection| {
             connection.execute_batch(include_str!("schema.sql"))?;
-            connection.execute("INSERT INTO state VALUES (0, 0, 0, ?)", [files::random::<16>()])?;
+            connection.execute("INSERT INTO state VALUES (0, 0, 0, 0, ?)", [files::random::<16>()])?;
             Ok(connection.pragma_update(None, "user_version", FORMAT_VERSION)?)
         })?;
         files::sync_parent(&self.path)

@@ -35,6 +35,8 @@ pub struct Store {
 pub struct Head {
     /// How many events the log has ever received. It never falls.
     pub position: u64,
+    /// Deletes and forgets up to here may have left the log. A reader who was behind may have missed them.
+    pub scrubbed: u64,
     /// Rises whenever events are removed.
     pub epoch: u64,
     /// Rises whenever a model is published; 0 before the first.
@@ -125,10 +127,11 @@ impl Store {
     }
 }
 
-pub(crate) fn head(view: &Connection) -> Result<Head> {
-    let sql = "SELECT position, epoch, (SELECT ifnull(max(serial), 0) FROM model) FROM state";
+fn head(view: &Connection) -> Result<Head> {
+    let sql = "SELECT position, scrubbed, epoch, (SELECT ifnull(max(serial), 0) FROM model) FROM state";
     let mut query = view.prepare_cached(sql)?;
-    Ok(query.query_row([], |row| Ok(Head { position: row.get(0)?, epoch: row.get(1)?, model: row.get(2)? }))?)
+    let (position, scrubbed, epoch, model) = query.query_row([], |row| row.try_into())?;
+    Ok(Head { position, scrubbed, epoch, model })
 }
 
 /// Moves the end of the log on by `events`, and returns it.

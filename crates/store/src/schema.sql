@@ -1,6 +1,7 @@
 -- One row. The log ends at `position`; the files are free of everything removed up to epoch `swept`.
 CREATE TABLE state (
     position INTEGER NOT NULL,
+    scrubbed INTEGER NOT NULL,
     epoch    INTEGER NOT NULL,
     swept    INTEGER NOT NULL,
     hash_key BLOB NOT NULL

@@ -87,7 +87,7 @@ impl Store {
             })?;
         }
         for hashes in Vec::from_iter(hashes).chunks(HASHES_AT_ONCE) {
-            self.database.write(Durable::Later, |connection| record_erased(connection, hashes))?;
+            self.database.write(Durable::Later, |connection| record_erased(connection, hashes, through))?;
         }
         if forgets {
             self.database.write(Durable::Later, records::rewrite)?;
@@ -148,13 +148,14 @@ fn target(event: &Event, erased: &Erased) -> Option<Hash> {
     Some(hash).filter(|hash| !erased.contains(hash))
 }
 
-fn record_erased(connection: &Connection, hashes: &[Hash]) -> Result<()> {
+fn record_erased(connection: &Connection, hashes: &[Hash], through: u64) -> Result<()> {
     let last = Erased::last_stored(connection)?;
     let mut insert = connection.prepare("INSERT INTO erased (hash) VALUES (?)")?;
     for hash in hashes {
         insert.execute([hash])?;
     }
     records::erase_since(connection, last)?;
+    connection.execute("UPDATE state SET scrubbed = max(scrubbed, ?)", [through])?;
     start_epoch(connection)
 }
 

@@ -111,7 +111,7 @@ fn an_import_overtaken_by_a_forget_restores_nothing() {
 }
 
 #[test]
-fn a_reader_learns_of_a_delete_from_the_event_or_else_from_the_epoch() {
+fn a_reader_learns_of_a_delete_from_the_event_or_else_from_the_head() {
     let (_folder, store) = new_store();
     store.append(vec![post("p", "bo")], &[]).unwrap();
     let before = store.head().unwrap();
@@ -122,6 +122,7 @@ fn a_reader_learns_of_a_delete_from_the_event_or_else_from_the_epoch() {
 
     store.scrub(u64::MAX).unwrap();
     assert_eq!(read(&store, 0), []);
-    assert!(store.head().unwrap().epoch > before.epoch);
+    let after = store.head().unwrap();
+    assert!(after.epoch > before.epoch && after.scrubbed > before.position);
     assert!(!store.save_snapshot("1", before, |out| out.write_all(b"text of p")).unwrap());
 }
