@@ -18,8 +18,11 @@ pub enum Outcome {
 #[derive(Clone, Debug)]
 pub struct Lists {
     width: usize,
-    lists: Vec<(Box<[i16]>, Box<[Outcome]>)>,
+    lists: Vec<List>,
 }
+
+/// Packed rows, and an outcome for each.
+type List = (Box<[i16]>, Box<[Outcome]>);
 
 impl Lists {
     /// No lists yet; rows will have `width` features.

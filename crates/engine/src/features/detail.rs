@@ -1,0 +1,209 @@
+//! The features that only finalists get.
+
+use ebbtide_events::Time;
+use ebbtide_models::kernels::squash;
+use ebbtide_text::TokenKind;
+
+use super::crowd::Crowd;
+use super::glance::Author;
+use super::habits::Habits;
+use super::table::{Detail, Glance};
+use super::taste::{ENGAGED, RECENT, SESSION, WRITTEN};
+use super::{HOUR, NEVER, Signals, fade, flag, hour_of_day, minutes};
+use crate::annotation::Annotation;
+use crate::candidates::Candidate;
+use crate::history::{PostFacts, PostIx};
+use crate::scene::Scene;
+
+/// Two users' followees are compared on a sample of this many.
+const FOLLOWEES_SAMPLED: usize = 48;
+const RESPONSES_IN_SESSION: usize = 8;
+
+/// One candidate, with all that its features are made from.
+struct Finalist<'a> {
+    scene: &'a Scene<'a>,
+    signals: &'a Signals,
+    habits: &'a Habits,
+    candidate: &'a Candidate,
+    post: &'a PostFacts,
+    annotation: &'a Annotation,
+    author: &'a Author,
+    glance: &'a Glance,
+}
+
+pub(super) fn of(scene: &Scene<'_>, signals: &Signals, place: usize) -> Detail {
+    let candidate = &scene.candidates()[place];
+    let (post, annotation) = (scene.post(candidate.post), scene.annotation(candidate.post));
+    let (author, glance) = (&signals.authors[&post.author], &signals.glances[place]);
+    let finalist = Finalist { scene, signals, habits: &signals.habits, candidate, post, annotation, author, glance };
+    let mut detail = Detail::default();
+    finalist.session(&mut detail);
+    finalist.author(&mut detail);
+    finalist.mentions(&mut detail);
+    finalist.crowd(&mut detail);
+    finalist.text(&mut detail);
+    finalist.lifespans(&mut detail);
+    finalist.thread(&mut detail);
+    finalist.shape_and_context(&mut detail);
+    detail
+}
+
+impl Finalist<'_> {
+    fn session(&self, detail: &mut Detail) {
+        let Self { scene, habits, candidate, post, .. } = self;
+        let last = habits.latest_responses.first();
+        let last_time = last.map_or(Time::MIN, |act| act.time);
+        let last_written = last.map_or(Time::MIN, |act| scene.post(act.post).written);
+        detail.since_response_by_reader = minutes(scene.at - last_time);
+        detail.arrived_after_response = minutes(candidate.delivered - last_time);
+        detail.written_after_last = minutes(post.written - last_written);
+        detail.delivered_after_last = minutes(candidate.delivered - last_written);
+        detail.last_age = minutes(last_time - last_written);
+        detail.actions_since_delivery =
+            habits.latest_actions.partition_point(|&time| time > candidate.first_delivered) as f32;
+        detail.passed_over =
+            minutes(post.written - self.author.pair.last_engaged.map_or(Time::MIN, |(_, written)| written));
+        let responders = post.responses.latest(scene.at, RESPONSES_IN_SESSION);
+        for own in habits.latest_responses.iter().take(RESPONSES_IN_SESSION) {
+            let (weight, engaged) = (10.0 * fade(minutes(scene.at - own.time), 30.0), scene.post(own.post));
+            detail.responses_in_session += weight;
+            detail.same_author_as_last += weight * flag(engaged.author == post.author);
+            let earlier = engaged.responses.latest(own.time, RESPONSES_IN_SESSION);
+            let led_there = |user| user == engaged.author || earlier.iter().any(|act| act.user == user);
+            detail.session_peers +=
+                weight * flag(responders.iter().any(|act| act.user != own.user && led_there(act.user)));
+        }
+    }
+
+    fn author(&self, detail: &mut Detail) {
+        let Self { scene, habits, post, author, .. } = self;
+        let (history, until) = (scene.history(), scene.habits_until);
+        detail.author_candidates = author.candidates;
+        detail.engaged_this_week = 10.0 * author.pair.engaged_this_week;
+        detail.engaged_quickly = 100.0 * author.pair.engaged_quickly / (author.pair.engaged + 2.0);
+        detail.author_likeness = 300.0 * author.pair.likeness;
+        detail.author_follows_reader =
+            flag(scene.reader.is_some_and(|reader| history.follows(post.author, reader, until)));
+        let sample = history.user(post.author).follows.targets(until).take(FOLLOWEES_SAMPLED);
+        let (shared, sampled) =
+            sample.fold((0.0, 0.0), |(shared, all), user| (shared + flag(habits.pair(user).followed), all + 1.0));
+        detail.shared_followees = 20.0 * shared / (sampled + 4.0);
+    }
+
+    fn mentions(&self, detail: &mut Detail) {
+        let Self { scene, habits, annotation, author, .. } = self;
+        detail.author_mentions_reader = author.pair.mentions_reader;
+        detail.since_author_engaged =
+            author.pair.last_engaged_reader.map_or(NEVER, |time| minutes(scene.habits_until - time));
+        detail.mention_count = annotation.mentions.len() as f32;
+        for &user in annotation.mentions.iter().filter(|&&user| Some(user) != scene.reader) {
+            let pair = habits.pair(user);
+            detail.best_mentioned = detail.best_mentioned.max(pair.engaged + pair.mentioned);
+            let closeness = (pair.engaged + pair.mentioned) / (habits.responses + 20.0) + pair.likeness;
+            detail.mentioned_likeness += 300.0 * closeness;
+        }
+        detail.names_reader = self.signals.taste.own_name_in(annotation);
+    }
+
+    fn crowd(&self, detail: &mut Detail) {
+        let crowd = Crowd::of(self.scene, self.habits, self.candidate.post);
+        detail.followed_responders = crowd.followed;
+        detail.best_peer_trust = crowd.best_trust;
+        detail.lead_sum = 1000.0 * crowd.lead;
+        detail.best_close_lead = 1000.0 * crowd.best_close_lead;
+        detail.since_best_peer = crowd.since_best;
+        detail.best_peer_attention = crowd.best_attention;
+        detail.responses_last_hour = crowd.last_hour;
+        detail.response_speed = 10.0 * crowd.speed;
+        detail.lift = crowd.responses / (self.author.popularity + 0.1);
+        detail.quotes_and_replies = crowd.quotes_and_replies;
+        detail.reposted_by_author = crowd.by_author;
+    }
+
+    fn text(&self, detail: &mut Detail) {
+        let Self { signals: Signals { taste, mean_words, .. }, annotation, .. } = self;
+        detail.words_against_others = 4.0 * self.glance.engaged_words / (mean_words + 0.1);
+        for word in annotation.terms(TokenKind::Word) {
+            let weights = taste.of_slot(word.slot);
+            let held = weights[ENGAGED] + weights[WRITTEN];
+            detail.best_word = detail.best_word.max(10.0 * word.weight * held);
+            detail.word_coverage += 10.0 * word.weight * word.weight * flag(held > 0.0);
+        }
+        let topics = taste.topics(annotation);
+        (detail.recent_topics, detail.session_topics) = (20.0 * topics[RECENT], 20.0 * topics[SESSION]);
+        let mut entities = |kind| {
+            let overlap = taste.overlap(annotation.terms(kind));
+            detail.session_entities += 30.0 * overlap[SESSION];
+            (4.0 * (overlap[ENGAGED] + overlap[WRITTEN]), 20.0 * overlap[RECENT])
+        };
+        (detail.hashtags, detail.recent_hashtags) = entities(TokenKind::Hashtag);
+        (detail.links, detail.recent_links) = entities(TokenKind::Link);
+        (detail.names, detail.recent_names) = entities(TokenKind::Name);
+        (detail.handles, detail.recent_handles) = entities(TokenKind::Mention);
+    }
+
+    fn lifespans(&self, detail: &mut Detail) {
+        let Self { habits, author, glance, .. } = self;
+        let (curve, age_hours) = (habits.curves.curve(&self.annotation.topics), glance.age / HOUR);
+        detail.attention_rate = 1000.0 * curve.log_rate(age_hours).exp();
+        detail.attention_left = 30.0 * curve.remaining(age_hours);
+        detail.half_life = HOUR * curve.half_life();
+        let author_delay = (author.pair.log_delays + habits.mean_log_delay) / (author.pair.engaged + 1.0);
+        detail.author_delay = author_delay.exp2();
+        detail.age_against_delay = squash(glance.age) - author_delay;
+        let hour = hour_of_day(self.post.written);
+        detail.usual_hour = 50.0 * [23, 0, 0, 1].map(|shift| habits.hours[(hour + shift) % 24]).iter().sum::<f32>();
+    }
+
+    fn thread(&self, detail: &mut Detail) {
+        let Self { scene, habits, candidate, post, annotation, .. } = self;
+        (detail.is_quote, detail.is_reply) = (flag(annotation.quote_of.is_some()), flag(annotation.reply_to.is_some()));
+        detail.responded_before = self.responded_to(candidate.post);
+        if let Some(parent) =
+            annotation.quote_of.or(annotation.reply_to).filter(|&parent| scene.post(parent).known < scene.at)
+        {
+            let facts = scene.post(parent);
+            detail.responds_to_reader = flag(Some(facts.author) == scene.reader);
+            detail.parent_engaged = self.responded_to(parent);
+            detail.parent_affinity = habits.pair(facts.author).engaged;
+            detail.parent_responses = Crowd::of(scene, habits, parent).responses;
+        }
+        // A neighbour that the reader was not delivered may be known only because of the reader's own engagement.
+        (detail.gap_before, detail.gap_after) = (NEVER, NEVER);
+        if self.author.pair.followed {
+            let posts = scene.history().user(post.author).posts.before(scene.at);
+            let (earlier, later) = posts.split_at(posts.partition_point(|act| act.time < post.known));
+            let gap = |other: PostIx| minutes(post.written - scene.post(other).written).abs();
+            if let Some(previous) = earlier.last() {
+                (detail.gap_before, detail.engaged_previous) = (gap(previous.post), self.responded_to(previous.post));
+            }
+            detail.gap_after = later.iter().find(|act| act.post != candidate.post).map_or(NEVER, |next| gap(next.post));
+            detail.author_posts_today =
+                scene.history().user(post.author).posts.during(scene.start..scene.at).len() as f32;
+        }
+    }
+
+    /// 0 if the reader has not responded to the post, and more the more recently they did.
+    fn responded_to(&self, post: PostIx) -> f32 {
+        let (history, until) = (self.scene.history(), self.scene.habits_until);
+        let own = self.scene.reader.into_iter().flat_map(|reader| history.responses_by(reader, post));
+        let last = own.filter(|act| act.time < until && history.stands(act, until)).last();
+        last.map_or(0.0, |act| 1.0 + 10.0 * fade(minutes(until - act.time), 30.0))
+    }
+
+    fn shape_and_context(&self, detail: &mut Detail) {
+        let (scene, annotation, shape) = (self.scene, self.annotation, self.annotation.shape);
+        detail.characters = shape.characters.into();
+        detail.lines = shape.lines.into();
+        detail.exclamations = shape.exclamations.into();
+        detail.asks = flag(shape.asks);
+        detail.continues = flag(shape.continues);
+        detail.has_link_or_media = annotation.terms(TokenKind::Link).len() as f32 + flag(shape.has_media);
+        detail.hashtag_count = annotation.terms(TokenKind::Hashtag).len() as f32;
+        detail.candidates = scene.candidates().len() as f32;
+        detail.reader_posts =
+            scene.reader_facts().map_or(0, |reader| reader.posts.latest(scene.habits_until, 1000).len()) as f32;
+        detail.window = minutes(scene.at - scene.start) / HOUR;
+        detail.reader_follows = self.habits.follows;
+    }
+}

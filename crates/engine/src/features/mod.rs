@@ -1,0 +1,72 @@
+//! Turns a scene into numbers for the learned ranker.
+//!
+//! A reader's habits are worked out for each request from a bounded stretch of their history, so there are no
+//! profiles to keep up to date and nothing to leak from the future.
+
+mod crowd;
+mod detail;
+mod glance;
+mod habits;
+mod table;
+mod taste;
+
+use ebbtide_events::{Span, Time};
+
+pub use table::Group;
+pub(crate) use table::{Glance, Row};
+pub(crate) use taste::remembered_posts;
+
+use crate::scene::Scene;
+use glance::Authors;
+use habits::Habits;
+use taste::Taste;
+
+/// Stands for "never" where a feature is the time since something, and bounds what a wrong time can do.
+const NEVER: f32 = 500_000.0;
+
+/// What is known of one scene's reader and candidates.
+pub(crate) struct Signals {
+    habits: Habits,
+    pub taste: Taste,
+    authors: Authors,
+    /// One for each candidate.
+    pub glances: Vec<Glance>,
+    mean_words: f32,
+}
+
+impl Signals {
+    pub fn new(scene: &Scene<'_>) -> Self {
+        let (habits, taste) = (Habits::new(scene), Taste::new(scene));
+        let (glances, authors) = glance::at_all(scene, &habits, &taste);
+        let mean_words = glances.iter().map(|glance| glance.engaged_words).sum::<f32>() / glances.len().max(1) as f32;
+        Self { habits, taste, authors, glances, mean_words }
+    }
+
+    /// All features of the candidate at `place`.
+    pub fn row(&self, scene: &Scene<'_>, place: usize) -> Row {
+        Row { glance: self.glances[place], detail: detail::of(scene, self, place) }
+    }
+}
+
+#[inline]
+fn minutes(span: Span) -> f32 {
+    (span.micros() as f32 * (1.0 / Span::MINUTE.micros() as f32)).clamp(-NEVER, NEVER)
+}
+
+/// Falls from 1 to a quarter as `age` reaches `scale`, with a heavy tail. It is also much cheaper than `exp`.
+#[inline]
+fn fade(age: f32, scale: f32) -> f32 {
+    (scale / (scale + age.max(0.0))).powi(2)
+}
+
+#[inline]
+fn flag(condition: bool) -> f32 {
+    f32::from(u8::from(condition))
+}
+
+fn hour_of_day(time: Time) -> usize {
+    time.micros().div_euclid(Span::HOUR.micros()).rem_euclid(24) as usize
+}
+
+const HOUR: f32 = 60.0;
+const DAY: f32 = 24.0 * HOUR;

@@ -1,0 +1,138 @@
+//! Every feature, and the group that it belongs to.
+//!
+//! Times are minutes and shares are per cent or per mille, because the network takes `log(1 + x)` of each input.
+//! No feature names an account, a word or a topic, so one scorer can serve any network.
+
+use std::str::FromStr;
+
+use bytemuck::{Pod, Zeroable};
+
+/// Features that are switched off together in an ablation, and explained together in a reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// The post's age and place in the timeline.
+    Freshness,
+    /// What the reader did in the last minutes and hours.
+    Session,
+    /// The reader's history with the author.
+    Author,
+    /// Mentions of the reader and of people they know, and the author's attention to the reader.
+    Mentions,
+    /// Responses by people who are like the reader or close to them.
+    Peers,
+    /// Responses by anyone, to the post and to its author.
+    Popularity,
+    /// Words shared with what the reader engaged with and wrote.
+    Words,
+    /// Topics shared with those.
+    Topics,
+    /// Hashtags, links, names and handles shared with those.
+    Entities,
+    /// The post's age against how long its subject lasts for this reader.
+    Lifespans,
+    /// Quotes, replies and threads.
+    Threads,
+    /// The look of the text.
+    Shape,
+    /// How much is known of the reader. It is the same for every candidate.
+    Context,
+}
+
+impl Group {
+    /// Every group with its name.
+    pub const ALL: [(Self, &str); 13] = [
+        (Self::Freshness, "freshness"),
+        (Self::Session, "session"),
+        (Self::Author, "author"),
+        (Self::Mentions, "mentions"),
+        (Self::Peers, "peers"),
+        (Self::Popularity, "popularity"),
+        (Self::Words, "words"),
+        (Self::Topics, "topics"),
+        (Self::Entities, "entities"),
+        (Self::Lifespans, "lifespans"),
+        (Self::Threads, "threads"),
+        (Self::Shape, "shape"),
+        (Self::Context, "context"),
+    ];
+}
+
+impl FromStr for Group {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
+        found
+            .map(|&(group, _)| group)
+            .ok_or_else(|| format!("the groups are {}", Self::ALL.map(|(_, name)| name).join(", ")))
+    }
+}
+
+macro_rules! features {
+    ($(#[$doc:meta])* $name:ident { $($group:ident: $($field:ident)*;)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, Pod, Zeroable)]
+        #[repr(C)]
+        pub(crate) struct $name { $($(pub $field: f32,)*)* }
+
+        impl $name {
+            pub const GROUPS: &[Group] = &[$($({ stringify!($field); Group::$group },)*)*];
+        }
+    };
+}
+
+features! {
+    /// What is cheap enough to work out for every candidate.
+    Glance {
+        Freshness: age since_delivery since_first_delivery newer_arrivals newer_from_author;
+        Session: since_action arrived_after_action session_words;
+        Author: follows_author engaged engaged_lately engaged_per_post share_of_engagements since_engaged_author;
+        Mentions: mentions_reader reader_mentions_author author_engages_reader;
+        Peers: deliveries peer_likeness best_peer_likeness best_lead close_lead peer_trust;
+        Popularity: responses since_response author_popularity author_posts;
+        Words: engaged_words written_words recent_words;
+        Topics: topics;
+        Lifespans: usual_delay;
+        Context: reader_responses;
+    }
+}
+
+features! {
+    /// What is worked out for finalists only.
+    Detail {
+        Freshness: author_candidates usual_hour;
+        Session: since_response_by_reader responses_in_session arrived_after_response passed_over same_author_as_last
+            written_after_last delivered_after_last last_age actions_since_delivery session_entities session_topics
+            session_peers;
+        Author: engaged_this_week engaged_quickly author_likeness author_follows_reader shared_followees;
+        Mentions: author_mentions_reader since_author_engaged mention_count best_mentioned names_reader
+            mentioned_likeness;
+        Peers: followed_responders best_peer_trust lead_sum best_close_lead since_best_peer best_peer_attention;
+        Popularity: responses_last_hour response_speed lift quotes_and_replies reposted_by_author author_posts_today;
+        Words: words_against_others best_word word_coverage;
+        Topics: recent_topics;
+        Entities: hashtags recent_hashtags links recent_links names recent_names handles recent_handles;
+        Lifespans: attention_rate attention_left half_life age_against_delay author_delay;
+        Threads: is_quote is_reply responds_to_reader parent_engaged parent_affinity parent_responses responded_before
+            gap_before gap_after engaged_previous;
+        Shape: characters lines exclamations asks continues has_link_or_media hashtag_count;
+        Context: candidates reader_posts window reader_follows;
+    }
+}
+
+/// All features of one candidate.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Row {
+    pub glance: Glance,
+    pub detail: Detail,
+}
+
+impl Row {
+    pub const WIDTH: usize = Glance::GROUPS.len() + Detail::GROUPS.len();
+
+    /// Each column's group. A [`Glance`] is the first columns.
+    pub fn groups() -> impl Iterator<Item = Group> {
+        Glance::GROUPS.iter().chain(Detail::GROUPS).copied()
+    }
+}

@@ -1,0 +1,167 @@
+//! The terms and topics of what a reader engaged with and wrote, over the long and the short term.
+
+use std::cell::Cell;
+
+use ebbtide_events::Time;
+use ebbtide_text::{TokenKind, for_each_token};
+
+use super::{DAY, HOUR, fade, minutes};
+use crate::annotation::{Annotation, Term};
+use crate::history::{Act, ActKind, History, UserFacts, UserIx};
+use crate::scene::Scene;
+
+const REMEMBERED_RESPONSES: usize = 300;
+const REMEMBERED_POSTS: usize = 200;
+
+/// A weight in each of four profiles, side by side so that one lookup reads them all.
+pub(crate) type Weights = [f32; 4];
+pub(crate) const ENGAGED: usize = 0;
+pub(crate) const WRITTEN: usize = 1;
+pub(crate) const RECENT: usize = 2;
+pub(crate) const SESSION: usize = 3;
+
+thread_local! {
+    /// An all-zero table left by the last request, because clearing a few slots is far cheaper than a new table.
+    static SPARE_TABLE: Cell<Vec<Weights>> = const { Cell::new(Vec::new()) };
+}
+
+/// A reader's four profiles.
+pub(crate) struct Taste {
+    by_slot: Vec<Weights>,
+    used_slots: Vec<u32>,
+    by_topic: Vec<Weights>,
+    word_scale: Weights,
+    topic_scale: Weights,
+    /// The words of the reader's own name and handle, with their rarity.
+    own_name: Vec<Term>,
+}
+
+/// The posts that a reader's taste is made of: those they responded to, then those they wrote.
+pub(crate) fn remembered_posts(history: &History, reader: UserIx, cutoff: Time) -> impl Iterator<Item = &Act> {
+    let facts = history.user(reader);
+    let responses = facts.responses.latest(cutoff, REMEMBERED_RESPONSES).iter();
+    let known = responses.filter(move |act| history.post(act.post).known < cutoff && history.counts(act, cutoff));
+    known.chain(facts.posts.latest(cutoff, REMEMBERED_POSTS))
+}
+
+impl Taste {
+    pub(super) fn new(scene: &Scene<'_>) -> Self {
+        let (text, until) = (&scene.view.model.text, scene.habits_until);
+        let mut by_slot = SPARE_TABLE.take();
+        by_slot.resize(text.vocabulary.slot_count(), [0.0; 4]);
+        let mut taste = Self {
+            by_slot,
+            used_slots: Vec::with_capacity(8192),
+            by_topic: vec![[0.0; 4]; text.topics.topic_count()],
+            word_scale: [0.0; 4],
+            topic_scale: [0.0; 4],
+            own_name: scene.reader_facts().map(|reader| own_name(scene, reader)).unwrap_or_default(),
+        };
+        let acts = scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until));
+        let posts: Vec<(&Annotation, Weights)> =
+            acts.map(|act| (scene.view.annotation(act.post, until), strength(act, until))).collect();
+        for &(annotation, strength) in &posts {
+            taste.add_terms(annotation.terms(TokenKind::Word), strength);
+            annotation
+                .topics
+                .iter()
+                .for_each(|&(topic, share)| add(&mut taste.by_topic[topic as usize], share, strength));
+        }
+        taste.word_scale = unit_scale(taste.used_slots.iter().map(|&slot| taste.by_slot[slot as usize]));
+        taste.topic_scale = unit_scale(taste.by_topic.iter().copied());
+        posts.iter().for_each(|&(annotation, strength)| taste.add_terms(annotation.entities(), strength));
+        taste
+    }
+
+    #[inline]
+    fn add_terms(&mut self, terms: &[Term], strength: Weights) {
+        for term in terms {
+            let weights = &mut self.by_slot[term.slot as usize];
+            if weights[RECENT] == 0.0 {
+                self.used_slots.push(term.slot);
+            }
+            add(weights, term.weight, strength);
+        }
+    }
+
+    /// How much of one term each profile holds.
+    #[inline]
+    pub fn of_slot(&self, slot: u32) -> Weights {
+        self.by_slot[slot as usize]
+    }
+
+    /// The weighted overlap of some terms with each profile.
+    #[inline]
+    pub(super) fn overlap(&self, terms: &[Term]) -> Weights {
+        let mut sum = [0.0; 4];
+        terms.iter().for_each(|term| add(&mut sum, term.weight, self.of_slot(term.slot)));
+        sum
+    }
+
+    /// The cosine of a post's words with each profile. A profile that has faded to little scores less.
+    #[inline]
+    pub(super) fn words(&self, post: &Annotation) -> Weights {
+        let overlap = self.overlap(post.terms(TokenKind::Word));
+        std::array::from_fn(|profile| overlap[profile] * self.word_scale[profile])
+    }
+
+    /// The same for its topics.
+    #[inline]
+    pub(super) fn topics(&self, post: &Annotation) -> Weights {
+        let mut sum = [0.0; 4];
+        post.topics.iter().for_each(|&(topic, share)| add(&mut sum, share, self.by_topic[topic as usize]));
+        std::array::from_fn(|profile| sum[profile] * self.topic_scale[profile])
+    }
+
+    /// The summed rarity of the words of the reader's name that a post holds.
+    pub(super) fn own_name_in(&self, post: &Annotation) -> f32 {
+        let words = post.terms(TokenKind::Word);
+        let held = |part: &&Term| words.binary_search_by_key(&part.slot, |word| word.slot).is_ok();
+        self.own_name.iter().filter(held).map(|part| part.weight).sum()
+    }
+}
+
+impl Drop for Taste {
+    fn drop(&mut self) {
+        self.used_slots.iter().for_each(|&slot| self.by_slot[slot as usize] = [0.0; 4]);
+        SPARE_TABLE.set(std::mem::take(&mut self.by_slot));
+    }
+}
+
+/// How much an act adds to each profile. `RECENT` never reaches 0, so it tells which slots are in use.
+fn strength(act: &Act, until: Time) -> Weights {
+    let (age, mut strength) = (minutes(until - act.time), [0.0; 4]);
+    strength[if act.kind == ActKind::Write { WRITTEN } else { ENGAGED }] = 1.0;
+    strength[RECENT] = fade(age, 3.0 * DAY);
+    strength[SESSION] = if act.estimated { 0.0 } else { fade(age, 2.0 * HOUR) };
+    strength
+}
+
+#[inline]
+fn add(sum: &mut Weights, scale: f32, weights: Weights) {
+    *sum = std::array::from_fn(|profile| sum[profile] + scale * weights[profile]);
+}
+
+fn unit_scale(entries: impl Iterator<Item = Weights>) -> Weights {
+    let mut squares = [0.1; 4];
+    entries.for_each(|entry| add(&mut squares, 1.0, entry.map(|weight| weight * weight)));
+    squares.map(|sum| sum.sqrt().recip())
+}
+
+/// Handles run words together, so `AnaSilva` is split at its capitals; a server's name is no part of it.
+fn own_name(scene: &Scene<'_>, reader: &UserFacts) -> Vec<Term> {
+    let Some(account) = reader.account(scene.habits_until) else { return Vec::new() };
+    let handle = account.handle.as_deref().unwrap_or_default().trim_start_matches('@').split(['@', '.']).next();
+    let mut spelled = format!("{} ", account.name.as_deref().unwrap_or_default());
+    for letter in handle.unwrap_or_default().chars() {
+        if !letter.is_lowercase() {
+            spelled.push(' ');
+        }
+        spelled.extend(letter.is_alphabetic().then_some(letter));
+    }
+    let (vocabulary, mut slots) = (&scene.view.model.text.vocabulary, Vec::new());
+    for_each_token(&spelled, |kind, word| slots.extend((kind == TokenKind::Word).then(|| vocabulary.slot(kind, word))));
+    slots.sort_unstable();
+    slots.dedup();
+    slots.into_iter().map(|slot| Term { slot, weight: vocabulary.rarity(slot) }).collect()
+}

@@ -1,0 +1,188 @@
+//! A ranking laid out for a reader.
+
+use ebbtide_events::{Media, Time};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::engine::Engine;
+use crate::history::{Attachment, PostIx, UserIx};
+use crate::query::{Query, Question};
+use crate::ranker::Ranker;
+use crate::scene::{Ranked, Scene};
+
+const MOST_REPOSTERS: usize = 5;
+
+/// One page of a timeline.
+#[derive(Clone, Debug, Serialize)]
+pub struct Page {
+    /// The posts, in the order to show them.
+    pub items: Vec<Item>,
+    /// The moment of ranking.
+    pub at: Time,
+    /// The question that the page answers.
+    pub question: Question,
+    /// False while nothing is known of the reader's interests.
+    pub personal: bool,
+}
+
+/// A post on a page.
+#[derive(Clone, Debug, Serialize)]
+pub struct Item {
+    /// The post.
+    #[serde(flatten)]
+    pub post: PostView,
+    /// Its score; higher is better.
+    pub score: f32,
+    /// Where it came from, then what raised its score.
+    pub reasons: Vec<String>,
+    /// The followed accounts that reposted it, latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reposted_by: Vec<Person>,
+    /// The post it quotes, if the reader may see that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quotes: Option<PostView>,
+    /// The post it answers, if the reader may see that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replies_to: Option<PostView>,
+}
+
+/// A post as a person reads it. The fields are those of its event.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct PostView {
+    /// The post's id.
+    pub post: String,
+    pub author: Person,
+    pub time: Time,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lang: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<Media>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+}
+
+/// A user as a page names them. The fields are those of their latest event.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Person {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub avatar: Option<String>,
+}
+
+impl Engine {
+    /// The first page for a query.
+    pub fn page(&self, query: &Query, ranker: &dyn Ranker) -> Page {
+        let scene = self.scene(query);
+        let mut ranking = scene.rank(ranker);
+        if let Some(reader) = scene.reader_facts().filter(|_| !query.plain) {
+            let seen =
+                reader.seen().during(scene.start..scene.at).iter().filter(|act| scene.history().stands(act, scene.at));
+            let seen: FxHashSet<PostIx> = seen.map(|act| act.post).collect();
+            ranking.retain(|ranked| !seen.contains(&scene.candidates()[ranked.candidate].post));
+        }
+        ranking.truncate(query.limit);
+        scene.page(&ranking, ranker)
+    }
+}
+
+impl Scene<'_> {
+    /// Lays out these candidates, in this order.
+    pub fn page(&self, shown: &[Ranked], ranker: &dyn Ranker) -> Page {
+        let places: Vec<usize> = shown.iter().map(|ranked| ranked.candidate).collect();
+        let items = shown.iter().zip(ranker.explain(self, &places)).map(|(ranked, reasons)| self.item(ranked, reasons));
+        let personal = self.reader_facts().is_some_and(|reader| {
+            let acts = [&reader.responses, &reader.posts, reader.feedback()];
+            acts.iter().any(|acts| !acts.before(self.at).is_empty()) || reader.tag_choices(self.at).next().is_some()
+        });
+        Page { items: items.collect(), at: self.at, question: self.question, personal }
+    }
+
+    fn item(&self, ranked: &Ranked, mut reasons: Vec<String>) -> Item {
+        let post = self.candidates()[ranked.candidate].post;
+        let content = self.history().content(post, self.at);
+        let related =
+            |other: Option<PostIx>| other.filter(|&other| self.may_show(other)).map(|other| PostView::new(self, other));
+        let (view, reposted_by) = (PostView::new(self, post), self.reposters(post));
+        reasons.insert(0, self.source(post, &view.author, &reposted_by));
+        Item {
+            post: view,
+            score: ranked.score,
+            reasons,
+            reposted_by,
+            quotes: related(content.quote_of),
+            replies_to: related(content.reply_to),
+        }
+    }
+
+    fn reposters(&self, post: PostIx) -> Vec<Person> {
+        let reposts = self.reader.into_iter().flat_map(|reader| self.history().reposts_followed(reader, post, self.at));
+        let mut named = FxHashSet::default();
+        let users =
+            reposts.map(|act| act.user).filter(|&user| !self.filters.shuns(self.history(), user) && named.insert(user));
+        users.take(MOST_REPOSTERS).map(|user| Person::new(self, user)).collect()
+    }
+
+    fn source(&self, post: PostIx, author: &Person, reposted_by: &[Person]) -> String {
+        let history = self.history();
+        match (self.reader, reposted_by) {
+            (Some(reader), _) if history.follows(reader, self.post(post).author, self.at) => {
+                format!("you follow {}", author.short_name())
+            }
+            (_, [reposter, ..]) => format!("reposted by {}, whom you follow", reposter.short_name()),
+            (Some(reader), _) if history.was_delivered(reader, post, self.at) => "it came in your timeline".into(),
+            _ => "from beyond your timeline".into(),
+        }
+    }
+}
+
+impl PostView {
+    fn new(scene: &Scene<'_>, post: PostIx) -> Self {
+        let (facts, content) = (scene.post(post), scene.history().content(post, scene.at));
+        let owned = |text: Option<&str>| text.map(str::to_owned);
+        let media = |media: &Attachment<'_>| Media {
+            kind: owned(media.kind),
+            url: owned(media.url),
+            preview_url: owned(media.preview_url),
+            alt: owned(media.alt),
+        };
+        Self {
+            post: scene.history().post_id(post).to_owned(),
+            author: Person::new(scene, facts.author),
+            time: facts.written,
+            text: content.text.to_owned(),
+            warning: owned(content.warning),
+            lang: owned(content.lang),
+            url: owned(content.url),
+            media: content.media.iter().map(media).collect(),
+            labels: content.labels.into_iter().map(str::to_owned).collect(),
+        }
+    }
+}
+
+impl Person {
+    pub(crate) fn new(scene: &Scene<'_>, user: UserIx) -> Self {
+        let account = scene.history().user(user).account(Time::MAX);
+        Self {
+            id: scene.history().user_id(user).to_owned(),
+            handle: account.and_then(|account| account.handle.clone()),
+            name: account.and_then(|account| account.name.clone()),
+            avatar: account.and_then(|account| account.avatar.clone()),
+        }
+    }
+
+    /// The name, else the handle, else the id.
+    pub fn short_name(&self) -> String {
+        self.name.as_ref().or(self.handle.as_ref()).unwrap_or(&self.id).clone()
+    }
+}

@@ -1,0 +1,63 @@
+//! The default ranker: a cheap network picks finalists, a larger one orders them, and the reader's controls steer.
+
+use bytemuck::cast_slice;
+
+use super::Ranker;
+use crate::features::Row;
+use crate::model::Scorer;
+use crate::reasons;
+use crate::scene::Scene;
+use crate::steering::Steering;
+
+/// How many candidates are scored in full.
+const FINALISTS: usize = 128;
+
+/// The ranker called `default`. It uses the engine's model, and the built-in scorers until there is a better one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Learned;
+
+impl Learned {
+    pub(crate) fn score_with(scorer: &Scorer, scene: &Scene<'_>) -> Vec<f32> {
+        if scene.candidates().is_empty() {
+            return Vec::new();
+        }
+        let signals = scene.signals();
+        let nudges = Steering::new(scene).nudges(scene);
+        let mut scores = scorer.first.score(cast_slice(&signals.glances));
+        scores.iter_mut().zip(&nudges).for_each(|(score, nudge)| *score += nudge);
+
+        let finalists = finalists(&scores);
+        let rows: Vec<Row> = finalists.iter().map(|&place| signals.row(scene, place)).collect();
+        let mut full = scorer.second.score(cast_slice(&rows));
+        full.iter_mut().zip(&finalists).for_each(|(score, &place)| *score += nudges[place]);
+
+        // The others keep their order, below every finalist.
+        let last = *finalists.last().expect("there are candidates");
+        let shift = full.iter().copied().fold(f32::MAX, f32::min) - scores[last] - 1.0;
+        scores.iter_mut().for_each(|score| *score += shift);
+        finalists.into_iter().zip(full).for_each(|(place, score)| scores[place] = score);
+        scores
+    }
+}
+
+impl Ranker for Learned {
+    fn score(&self, scene: &Scene<'_>) -> Vec<f32> {
+        Self::score_with(scene.view.model.scorer(scene.question), scene)
+    }
+
+    fn explain(&self, scene: &Scene<'_>, shown: &[usize]) -> Vec<Vec<String>> {
+        reasons::explain(scene, shown)
+    }
+}
+
+/// The places of the best scores, best first.
+pub(crate) fn finalists(scores: &[f32]) -> Vec<usize> {
+    let better = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
+    let mut places: Vec<usize> = (0..scores.len()).collect();
+    if places.len() > FINALISTS {
+        places.select_nth_unstable_by(FINALISTS, better);
+        places.truncate(FINALISTS);
+    }
+    places.sort_unstable_by(better);
+    places
+}

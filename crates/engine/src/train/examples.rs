@@ -1,0 +1,109 @@
+//! Turns cases into the lists that the two stages learn from.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use ebbtide_models::network::{Lists, Network, Outcome};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use crate::cases::Case;
+use crate::engine::View;
+use crate::features::{Glance, Group, Row};
+use crate::query::Question;
+use crate::ranker::finalists;
+use crate::scene::Scene;
+
+/// The first stage sees this many passed-over candidates of a case.
+const FIRST_STAGE_SAMPLE: usize = 160;
+/// The second sees all of the best few finalists, and a sample of the rest.
+const HARDEST: usize = 24;
+const SECOND_STAGE_SAMPLE: usize = 24;
+const MOST_CHOSEN: usize = 16;
+const CASES_PER_JOB: usize = 64;
+
+/// Makes training lists from the cases of one engine. A case with no engaged candidate gives none.
+pub struct Examples<'a> {
+    /// Where the cases come from.
+    pub view: View<'a>,
+    /// Features to leave at 0.
+    pub without: &'a [Group],
+    /// Decides the samples.
+    pub seed: u64,
+}
+
+/// Candidates by place, and what became of each.
+type Picks = Vec<(usize, Outcome)>;
+
+impl Examples<'_> {
+    /// Lists for the first stage: a uniform sample of each case's candidates.
+    pub fn first_stage(&self, cases: &[Case]) -> Lists {
+        self.lists(
+            cases,
+            |scene, chosen, random| {
+                let passed = (0..scene.candidates().len()).filter(|place| !chosen.contains(place)).collect();
+                sample(passed, FIRST_STAGE_SAMPLE, random)
+            },
+            |scene, place| -> Glance { scene.signals().glances[place] },
+        )
+    }
+
+    /// Lists for the second stage, from the finalists that `first` picks.
+    pub fn second_stage(&self, cases: &[Case], first: &Network) -> Lists {
+        self.lists(
+            cases,
+            |scene, chosen, random| {
+                let mut hardest = finalists(&first.score(cast_slice(&scene.signals().glances)));
+                hardest.retain(|place| !chosen.contains(place));
+                let rest = hardest.split_off(HARDEST.min(hardest.len()));
+                [sample(hardest, HARDEST, random), sample(rest, SECOND_STAGE_SAMPLE, random)].concat()
+            },
+            |scene, place| -> Row { scene.signals().row(scene, place) },
+        )
+    }
+
+    fn lists<R: Pod>(
+        &self,
+        cases: &[Case],
+        pick_passed: impl Fn(&Scene<'_>, &[usize], &mut Xoshiro256PlusPlus) -> Picks + Sync,
+        row: impl Fn(&Scene<'_>, usize) -> R + Sync,
+    ) -> Lists {
+        let width = size_of::<R>() / size_of::<f32>();
+        let job = |(number, cases): (usize, &[Case])| {
+            let (mut lists, mut random) =
+                (Lists::new(width), Xoshiro256PlusPlus::seed_from_u64(self.seed << 32 ^ number as u64));
+            for case in cases {
+                let scene = Scene::new(self.view, &case.query(self.view.history));
+                let chosen = case.relevant(&scene);
+                if chosen.is_empty() || chosen.len() == scene.candidates().len() {
+                    continue;
+                }
+                let mut picks = pick_passed(&scene, &chosen, &mut random);
+                picks.extend(chosen.into_iter().take(MOST_CHOSEN).map(|place| (place, Outcome::Chosen)));
+                let mut rows: Vec<R> = picks.iter().map(|&(place, _)| row(&scene, place)).collect();
+                self.blank(cast_slice_mut(&mut rows), width, case.question);
+                lists.push(cast_slice(&rows), picks.into_iter().map(|(_, outcome)| outcome));
+            }
+            lists
+        };
+        let parts: Vec<Lists> = cases.par_chunks(CASES_PER_JOB).enumerate().map(job).collect();
+        let mut all = Lists::new(width);
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+
+    /// A feature that is always 0 gets no weight. A catch-up is for a reader who was away, so it has no session.
+    fn blank(&self, rows: &mut [f32], width: usize, question: Question) {
+        let blanked =
+            |group: &Group| self.without.contains(group) || (question, *group) == (Question::CatchUp, Group::Session);
+        for (column, _) in Row::groups().take(width).enumerate().filter(|(_, group)| blanked(group)) {
+            rows.chunks_exact_mut(width).for_each(|row| row[column] = 0.0);
+        }
+    }
+}
+
+/// At most `count` of the places, each weighted to stand for those left out.
+fn sample(mut places: Vec<usize>, count: usize, random: &mut Xoshiro256PlusPlus) -> Picks {
+    let weight = (places.len() as f32 / count as f32).max(1.0);
+    places.partial_shuffle(random, count).0.iter().map(|&place| (place, Outcome::Passed(weight))).collect()
+}
