@@ -18,16 +18,7 @@ pub fn note(message: impl Display) {
 
 /// `text` on one line, with everything that could steer a terminal spelled out.
 pub fn printable(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
-        let overrides_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match c {
-            '\n' | '\r' | '\t' => line.push(' '),
-            c if c.is_control() || overrides_direction => line.extend(c.escape_unicode()),
-            c => line.push(c),
-        }
-    }
-    line
+    ebbtide_text::escape_controls(&text.replace(['\n', '\r', '\t'], " ")).into_owned()
 }
 
 /// Shows that work of unknown length is going on.

@@ -6,12 +6,16 @@ mod export;
 mod import;
 mod man;
 mod simulate;
+mod stats;
+mod train;
 
 use crate::global::Global;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Import(import::Args),
+    Train(train::Args),
+    Stats(stats::Args),
     Export(export::Args),
     Backup(backup::Args),
     Completions(completions::Args),
@@ -23,6 +27,8 @@ impl Command {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         match self {
             Self::Import(args) => args.run(global),
+            Self::Train(args) => args.run(global),
+            Self::Stats(args) => args.run(global),
             Self::Export(args) => args.run(global),
             Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),
