@@ -1,7 +1,7 @@
 //! How much a post's terms sound like one reader, and not like everyone else.
 //!
 //! A reader is a smoothed distribution over terms, as in naive Bayes, so a profile takes one pass over their posts and
-//! needs no training. A post's [affinity](ContentProfile::affinity) is its log-likelihood ratio under that profile.
+//! needs no training. A post's [affinity](ContentModel::affinity) is its log-likelihood ratio under that profile.
 //! Its [appeal](ContentModel::appeal) is the same for a crowd of other users. The difference ranks posts by the
 //! probability that they belong to this reader: generic posts and other people's specialities both sink.
 
@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::kernels::{squash, vectorised};
+use crate::kernels::squash;
 use crate::sparse::{self, Matrix};
 
 /// The odds that a term comes from the reader's own distribution and not from the background.
@@ -33,9 +33,13 @@ pub struct ContentModel {
     shares: Vec<f32>,
 }
 
-/// One reader's weight for each term.
-#[derive(Debug, Clone, Default)]
-pub struct ContentProfile(Vec<f32>);
+/// How much one reader uses each term.
+#[derive(Debug, Clone)]
+pub struct ContentProfile {
+    counts: Vec<f32>,
+    /// One over the sum of the counts.
+    scale: f32,
+}
 
 impl ContentModel {
     /// Fits the background to each user's posts, whose terms are all below `vocabulary`.
@@ -45,8 +49,9 @@ impl ContentModel {
         crowd.sort_by_key(|posts| Reverse(posts.len()));
         crowd.truncate(CROWD);
         let weights = |posts: &&Vec<&[u32]>| {
-            let profile = model.profile(posts.iter().map(|&terms| (terms, 1.0)));
-            (0..).zip(profile.0).filter(|&(_, weight)| weight > 0.0).collect()
+            let profile = model.profile(posts.iter().copied());
+            let used = (0..).zip(&profile.counts).filter(|&(_, &count)| count > 0.0);
+            used.map(|(term, _)| (term, model.weight(&profile, term))).collect()
         };
         model.crowd = sparse::transpose(&crowd.par_iter().map(weights).collect::<Matrix>(), vocabulary);
         let posts: usize = crowd.iter().map(|posts| posts.len()).sum();
@@ -54,29 +59,24 @@ impl ContentModel {
         model
     }
 
-    /// The profile of a reader who wrote or liked these posts, each with a positive weight.
-    pub fn profile<'a>(&self, posts: impl IntoIterator<Item = (&'a [u32], f32)>) -> ContentProfile {
-        let mut weights = vec![0.0; self.rarity.len()];
-        let mut total = f32::EPSILON;
-        for (terms, weight) in posts {
-            let weight = weight * damping(terms);
+    /// The profile of a reader who wrote or liked these posts.
+    pub fn profile<'a>(&self, posts: impl IntoIterator<Item = &'a [u32]>) -> ContentProfile {
+        let (mut counts, mut total) = (vec![0.0; self.rarity.len()], f32::EPSILON);
+        for terms in posts {
+            let weight = damping(terms);
             total += weight * terms.len() as f32;
             for &term in terms {
-                if let Some(count) = weights.get_mut(term as usize) {
+                if let Some(count) = counts.get_mut(term as usize) {
                     *count += weight;
                 }
             }
         }
-        let scale = total.recip();
-        vectorised(
-            #[inline(always)]
-            || {
-                for (weight, rarity) in weights.iter_mut().zip(&self.rarity) {
-                    *weight = squash(*weight * scale * rarity);
-                }
-            },
-        );
-        ContentProfile(weights)
+        ContentProfile { counts, scale: total.recip() }
+    }
+
+    /// How much likelier a post is from the reader than from the background, in bits. Never negative.
+    pub fn affinity(&self, reader: &ContentProfile, terms: &[u32]) -> f32 {
+        SHARPNESS * damping(terms) * terms.iter().map(|&term| self.weight(reader, term)).sum::<f32>()
     }
 
     /// The crowd's affinity for a post, in bits. It is the same for every reader, so work it out once.
@@ -91,19 +91,10 @@ impl ContentModel {
             sums.iter().zip(&self.shares).map(|(sum, share)| share * (scale * (sum - most)).exp2()).sum();
         scale * most + mixture.log2()
     }
-}
 
-impl ContentProfile {
-    /// How much likelier the post is from this reader than from the background, in bits. Never negative.
     #[inline]
-    pub fn affinity(&self, terms: &[u32]) -> f32 {
-        SHARPNESS * damping(terms) * terms.iter().map(|&term| self.weight(term)).sum::<f32>()
-    }
-
-    /// What one term adds to the affinity, before the post's length is allowed for.
-    #[inline]
-    pub fn weight(&self, term: u32) -> f32 {
-        self.0.get(term as usize).copied().unwrap_or(0.0)
+    fn weight(&self, reader: &ContentProfile, term: u32) -> f32 {
+        reader.counts.get(term as usize).map_or(0.0, |count| squash(count * reader.scale * self.rarity[term as usize]))
     }
 }
 
@@ -139,29 +130,23 @@ mod tests {
         let posts: Vec<_> = (0..20).map(posts_of).collect();
         let users: Vec<Vec<&[u32]>> = posts.iter().map(|own| own.iter().map(Vec::as_slice).collect()).collect();
         let model = ContentModel::fit(&users, 200);
-        let profile = model.profile(users[0].iter().map(|&terms| (terms, 1.0)));
+        let profile = model.profile(users[0].iter().copied());
         (model, profile)
     }
 
     #[test]
     fn own_subjects_beat_generic_posts_which_beat_the_subjects_of_others() {
         let (model, profile) = fitted();
-        let score = |terms: &[u32]| profile.affinity(terms) - model.appeal(terms);
+        let score = |terms: &[u32]| model.affinity(&profile, terms) - model.appeal(terms);
         assert!(score(&[EVERYDAY, 2, 7]) > 1.0);
         assert!(score(&[EVERYDAY]).abs() < 1e-4);
         assert!(score(&[EVERYDAY, 12, 17]) < 0.0);
     }
 
     #[test]
-    fn a_heavier_post_counts_for_more() {
-        let profile = fitted().0.profile([(&[1][..], 1.0), (&[11][..], 0.1)]);
-        assert!(profile.affinity(&[1]) > profile.affinity(&[11]));
-    }
-
-    #[test]
     fn nothing_known_scores_zero() {
         for model in [fitted().0, ContentModel::default(), ContentModel::fit(&[vec![]], 3)] {
-            assert_eq!(model.profile([]).affinity(&[1, 999]), 0.0);
+            assert_eq!(model.affinity(&model.profile([]), &[1, 999]), 0.0);
             assert!(model.appeal(&[]).abs() < 1e-5 && model.appeal(&[999]).abs() < 1e-5);
         }
     }

@@ -82,6 +82,13 @@ impl TopicModel {
         self.padded_row(term).map(|row| &row[..self.topic_count()])
     }
 
+    /// P(topic | `term`) for every topic, or nothing if the model does not know the term.
+    pub fn topics_of_term(&self, term: u32) -> Vec<(u32, f32)> {
+        let joint = self.term_probabilities(term).unwrap_or_default().iter().zip(&self.shares).map(|(a, b)| a * b);
+        let total: f32 = joint.clone().sum();
+        (0..).zip(joint.map(|joint| joint / total)).collect()
+    }
+
     /// The `n` likeliest terms of `topic` with their probabilities, likeliest first.
     pub fn top_terms(&self, topic: u32, n: usize) -> Vec<(u32, f32)> {
         let probability = |term| Some((term, *self.term_probabilities(term)?.get(topic as usize)?));
