@@ -1,19 +1,20 @@
 //! Topic lifespans and the drop rule of Casimiro (2015).
 //!
-//! Tables keep the [`Spread`] of their samples rather than a lifespan, so one fit serves every [`Estimator`].
+//! Tables keep a summary of their samples rather than a lifespan, so one fit serves every [`Estimator`].
 //! All durations are hours.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
+/// The area that did best in the thesis.
+pub const DEFAULT_AREA: f64 = 0.1;
 /// The fewest samples that give an estimate.
 const MIN_SAMPLES: u32 = 2;
 
 /// A running summary of durations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spread {
+struct Spread {
     count: u32,
     mean: f64,
     squared_deviations: f64,
@@ -22,7 +23,7 @@ pub struct Spread {
 
 impl Spread {
     /// Takes in one duration.
-    pub fn add(&mut self, hours: f64) {
+    fn add(&mut self, hours: f64) {
         self.count += 1;
         let step = hours - self.mean;
         self.mean += step / f64::from(self.count);
@@ -30,17 +31,12 @@ impl Spread {
         self.longest = self.longest.max(hours);
     }
 
-    /// The mean, unless there are no samples.
-    pub fn mean(&self) -> Option<f64> {
-        (self.count > 0).then_some(self.mean)
-    }
-
     fn deviation(&self) -> f64 {
         (self.squared_deviations / f64::from(self.count - 1)).sqrt()
     }
 }
 
-/// Turns a [`Spread`] into a lifespan.
+/// Turns samples into a lifespan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimator(Formula);
 
@@ -69,7 +65,7 @@ impl Estimator {
     }
 
     /// The lifespan, if there are enough samples.
-    pub fn lifespan(self, spread: &Spread) -> Option<f64> {
+    fn lifespan(self, spread: &Spread) -> Option<f64> {
         (spread.count >= MIN_SAMPLES).then(|| match self.0 {
             Formula::Deviations(z) => spread.mean + z * spread.deviation(),
             Formula::StandardErrors(z) => spread.mean + z * spread.deviation() / f64::from(spread.count).sqrt(),
@@ -102,13 +98,13 @@ pub struct Delay {
     pub hours: f64,
 }
 
-type Table = BTreeMap<u32, Spread>;
+type Table = FxHashMap<u32, Spread>;
 
 /// How long posts of each topic keep being reposted, overall and by each user.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lifespans {
     by_topic: Table,
-    by_user: BTreeMap<u64, Table>,
+    by_user: FxHashMap<u64, Table>,
 }
 
 impl Lifespans {

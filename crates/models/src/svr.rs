@@ -3,6 +3,7 @@
 //! Pairs are chosen by second-order gain, after Fan, Chen and Lin (2005). The kernel matrix is held whole, so memory
 //! is quadratic in the number of examples: 16 MB for 2,000.
 
+use crate::kernels::dot;
 use crate::sparse::{self, Matrix, Vector};
 
 /// The sigmoid kernel is not positive definite, so a pair's curvature may be zero or less.
@@ -55,8 +56,7 @@ impl Svr {
 
     /// The regression's value at `x`.
     pub fn predict(&self, x: &[(u32, f32)]) -> f32 {
-        let terms = self.support.row(x).into_iter().zip(&self.coefficients).map(|(k, &c)| f64::from(k * c));
-        self.bias + terms.sum::<f64>() as f32
+        self.bias + dot(&self.support.row(x), &self.coefficients)
     }
 }
 
@@ -81,15 +81,18 @@ impl Kernel {
                 row[example as usize] += self.gamma * value * other;
             }
         }
-        row.iter_mut().for_each(|product| *product = tanh(*product));
+        tanh_in_place(&mut row);
         row
     }
 }
 
 /// Below 0.05 the series is exact to single precision and far cheaper, and topic shares never leave that range.
-#[inline]
-fn tanh(x: f32) -> f32 {
-    if x.abs() < 0.05 { x * (1.0 + x * x * (x * x * (2.0 / 15.0) - 1.0 / 3.0)) } else { x.tanh() }
+fn tanh_in_place(values: &mut [f32]) {
+    if values.iter().fold(true, |small, x| small & (x.abs() < 0.05)) {
+        values.iter_mut().for_each(|x| *x *= 1.0 + *x * *x * (*x * *x * (2.0 / 15.0) - 1.0 / 3.0));
+    } else {
+        values.iter_mut().for_each(|x| *x = x.tanh());
+    }
 }
 
 /// The dual problem, with one coefficient in `-cost..=cost` for each example. The coefficients add up to zero.
