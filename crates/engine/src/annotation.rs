@@ -26,6 +26,8 @@ pub struct Term {
 pub struct Annotation {
     terms: Box<[Term]>,
     ends: [u16; KINDS.len()],
+    /// A slot for each time that a term occurs again.
+    repeated: Box<[u32]>,
     /// The post's topics with their shares, largest first.
     pub topics: Box<[(u32, f32)]>,
     pub(crate) mentions: Box<[UserIx]>,
@@ -61,6 +63,12 @@ impl Annotation {
         &self.terms[self.ends[0].into()..]
     }
 
+    /// How often one of its [terms](Self::terms) occurs.
+    #[inline]
+    pub fn count(&self, term: &Term) -> usize {
+        1 + self.repeated.iter().filter(|&&slot| slot == term.slot).count()
+    }
+
     fn new(content: Content<'_>, model: &TextModel) -> Self {
         let mut tokens: Vec<(u8, u32)> = Vec::with_capacity(48);
         for text in [content.text, content.warning.unwrap_or_default()] {
@@ -81,6 +89,7 @@ impl Annotation {
         Self {
             terms: terms.into(),
             ends,
+            repeated: tokens.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0].1).collect(),
             topics: model.topics.infer(&words).into(),
             shape: Shape::of(&content),
             mentions: content.mentions.into(),

@@ -28,6 +28,7 @@
 mod annotation;
 mod candidates;
 pub mod cases;
+mod describe;
 mod engine;
 mod features;
 mod filters;
@@ -44,6 +45,7 @@ mod vocabulary;
 
 pub use annotation::{Annotation, Term};
 pub use candidates::Candidate;
+pub use describe::{ChosenLifespan, CurvePoint, Entity, Interest, Profile, Topic};
 pub use engine::{Engine, View};
 pub use features::Group;
 pub use history::{History, PostIx, Stats, UserIx};
@@ -52,5 +54,5 @@ pub use page::{Item, Page, Person, PostView};
 pub use query::{Query, Question, Scope};
 pub use ranker::{DROPPED, Learned, Ranker, Rule};
 pub use scene::{Ranked, Scene};
-pub use train::{Examples, Step, TrainSettings, train};
+pub use train::{Delays, Examples, Step, TrainSettings, train};
 pub use vocabulary::Vocabulary;

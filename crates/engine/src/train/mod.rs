@@ -9,6 +9,7 @@ use ebbtide_events::Time;
 use rayon::prelude::*;
 
 pub use examples::Examples;
+pub use lifespans::Delays;
 
 use crate::annotation::Annotations;
 use crate::cases;
