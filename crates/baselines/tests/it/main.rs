@@ -1,0 +1,4 @@
+//! The rankers through the registry.
+
+mod contract;
+mod thesis;
