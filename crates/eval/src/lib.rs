@@ -7,6 +7,8 @@ mod evaluation;
 pub mod metrics;
 mod protocol;
 pub mod significance;
+mod summary;
 
 pub use evaluation::{CaseResult, Contender, Evaluation, NoCases};
 pub use protocol::{Metric, Protocol, Trial, default_cut};
+pub use summary::Summary;

@@ -2,6 +2,7 @@
 
 mod backup;
 mod completions;
+mod eval;
 mod export;
 mod import;
 mod man;
@@ -16,6 +17,7 @@ pub enum Command {
     Import(import::Args),
     Train(train::Args),
     Stats(stats::Args),
+    Eval(eval::Args),
     Export(export::Args),
     Backup(backup::Args),
     Completions(completions::Args),
@@ -29,6 +31,7 @@ impl Command {
             Self::Import(args) => args.run(global),
             Self::Train(args) => args.run(global),
             Self::Stats(args) => args.run(global),
+            Self::Eval(args) => args.run(global),
             Self::Export(args) => args.run(global),
             Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),

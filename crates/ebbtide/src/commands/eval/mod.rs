@@ -1,0 +1,34 @@
+mod timeline;
+
+use ebbtide_eval::Protocol;
+
+use crate::global::Global;
+
+/// Measure rankers against what readers really engaged with
+///
+/// An evaluation trains for itself and leaves the published models alone.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    protocol: Which,
+}
+
+#[derive(clap::Subcommand)]
+enum Which {
+    /// What should I read now? Rank the last 48 hours' deliveries at each engagement
+    Replay(timeline::Args),
+    /// What did I miss? Rank each day's deliveries as if the reader had been away
+    CatchUp(timeline::Args),
+    /// What else is there? Rank public posts that were never delivered
+    Discover(timeline::Args),
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> anyhow::Result<()> {
+        match self.protocol {
+            Which::Replay(args) => args.run(Protocol::Replay, global),
+            Which::CatchUp(args) => args.run(Protocol::CatchUp, global),
+            Which::Discover(args) => args.run(Protocol::Discover, global),
+        }
+    }
+}
