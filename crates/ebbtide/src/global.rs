@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use ebbtide_service::{Service, Settings};
 use ebbtide_store::Store;
 use serde::Serialize;
 
@@ -31,6 +32,13 @@ impl Global {
         let remedy = "load some with `ebbtide import` or `ebbtide connect`, or name another folder with --data";
         ensure!(Store::exists(&folder), "there are no events in {}; {remedy}", folder.display());
         Ok(folder)
+    }
+
+    /// The stored events and published model, for a command that only reads them.
+    pub fn load_service(&self) -> Result<Service> {
+        let folder = self.existing_data_folder()?;
+        let _spinner = crate::terminal::spinner("Loading events");
+        Ok(Service::open(&folder, Settings { retrain: false, ..Settings::default() })?)
     }
 
     /// Prints a result: `value` under `--json`, else whatever `for_people` writes.

@@ -5,6 +5,7 @@
 mod commands;
 mod global;
 mod logging;
+mod reader;
 mod terminal;
 
 use std::io;

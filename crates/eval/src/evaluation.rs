@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use ebbtide_baselines::thesis::personal_window;
 use ebbtide_engine::cases::Case;
 use ebbtide_engine::{DROPPED, Engine, Query, Ranker, Scene, Scope, UserIx};
 use rayon::prelude::*;
 
 use crate::metrics::Standing;
-use crate::protocol::{Protocol, Trial};
+use crate::protocol::{Protocol, Trial, Window};
 
 /// A ranker under test.
 #[derive(Clone)]
@@ -26,7 +27,7 @@ pub struct Evaluation {
     pub protocol: Protocol,
     /// The contenders' names.
     pub names: Vec<String>,
-    /// The cases, oldest first.
+    /// The cases. Each reader's are in order of time.
     pub cases: Vec<CaseResult>,
     /// The user of each first engagement in the period, whether or not it is a case.
     pub engagers: Vec<UserIx>,
@@ -40,10 +41,20 @@ pub struct CaseResult {
     pub candidates: usize,
     /// How many posts were relevant.
     pub relevant: usize,
-    /// By contender, the value of each of the protocol's metrics.
-    pub values: Vec<Vec<f64>>,
-    /// By contender, whether it returned nothing.
-    pub empty: Vec<bool>,
+    /// How each contender did.
+    pub outcomes: Vec<Outcome>,
+}
+
+/// How one contender did in one case.
+pub struct Outcome {
+    /// The value of each of the protocol's metrics.
+    pub values: Vec<f64>,
+    /// How many candidates it was given.
+    pub scored: usize,
+    /// How many of those it did not drop.
+    pub listed: usize,
+    /// How many of those were relevant.
+    pub found: usize,
 }
 
 /// A period in which a protocol has nothing to measure.
@@ -93,13 +104,7 @@ impl Trial {
         engine: &Engine,
         visit: impl Fn(&Case, &Scene<'_>, &[usize]) -> T + Sync,
     ) -> Vec<T> {
-        let visit_case = |case: &Case| {
-            let scene = engine.scene(&case.query(engine.history()));
-            let relevant = case.relevant(&scene);
-            let missed = self.protocol == Protocol::Discover && case.engaged.iter().any(|&post| scene.may_show(post));
-            (missed || !relevant.is_empty()).then(|| visit(case, &scene, &relevant))
-        };
-        self.moments.par_iter().filter_map(visit_case).collect()
+        self.moments.par_iter().filter_map(|case| self.visit_case(engine, case, &visit)).collect()
     }
 
     /// Fails if it is already clear that there will be no cases, so that nothing is trained in vain.
@@ -124,28 +129,46 @@ impl Trial {
                 Some((relevant, whole)) if scans(contender) => self.measure(&contender.ranker.score(whole), relevant),
                 _ => self.measure(&contender.ranker.score(scene), relevant),
             };
-            let (values, empty) = contenders.iter().map(measure).unzip();
+            let outcomes = contenders.iter().map(measure).collect();
             case_done();
-            CaseResult {
-                reader: case.reader,
-                candidates: scene.candidates().len(),
-                relevant: relevant.len().max(1),
-                values,
-                empty,
-            }
+            CaseResult::new(case, scene, relevant, outcomes)
         });
+        self.conclude(contenders.iter().map(|contender| contender.name.clone()).collect(), cases)
+    }
+
+    /// What `visit` makes of one moment, if it is a case.
+    pub(crate) fn visit_case<T>(
+        &self,
+        engine: &Engine,
+        case: &Case,
+        visit: impl FnOnce(&Case, &Scene<'_>, &[usize]) -> T,
+    ) -> Option<T> {
+        let window = match self.window {
+            Window::Fixed(span) => span,
+            Window::Personal => personal_window(engine.history(), case.reader, self.period.start),
+        };
+        let scene = engine.scene(&Query { window, ..case.query(engine.history()) });
+        let relevant = case.relevant(&scene);
+        let missed = self.protocol == Protocol::Discover && case.engaged.iter().any(|&post| scene.may_show(post));
+        (missed || !relevant.is_empty()).then(|| visit(case, &scene, &relevant))
+    }
+
+    pub(crate) fn measure(&self, scores: &[f32], relevant: &[usize]) -> Outcome {
+        let mut standings: Vec<Standing> = relevant.iter().map(|&place| Standing::of(scores, place)).collect();
+        standings.resize(relevant.len().max(1), Standing::MISSED);
+        Outcome {
+            values: self.protocol.metrics().iter().map(|metric| (metric.measure)(&standings)).collect(),
+            listed: scores.iter().filter(|&&score| score > DROPPED).count(),
+            scored: scores.len(),
+            found: standings.iter().filter(|&standing| *standing != Standing::MISSED).count(),
+        }
+    }
+
+    pub(crate) fn conclude(&self, names: Vec<String>, cases: Vec<CaseResult>) -> Result<Evaluation, NoCases> {
         if cases.is_empty() {
             return Err(self.no_cases());
         }
-        let names = contenders.iter().map(|contender| contender.name.clone()).collect();
         Ok(Evaluation { protocol: self.protocol, names, cases, engagers: self.engagers.clone() })
-    }
-
-    fn measure(&self, scores: &[f32], relevant: &[usize]) -> (Vec<f64>, bool) {
-        let mut standings: Vec<Standing> = relevant.iter().map(|&place| Standing::of(scores, place)).collect();
-        standings.resize(relevant.len().max(1), Standing::MISSED);
-        let values = self.protocol.metrics().iter().map(|metric| (metric.measure)(&standings)).collect();
-        (values, scores.iter().all(|&score| score == DROPPED))
     }
 
     fn no_cases(&self) -> NoCases {
@@ -153,25 +176,15 @@ impl Trial {
     }
 }
 
+impl CaseResult {
+    pub(crate) fn new(case: &Case, scene: &Scene<'_>, relevant: &[usize], outcomes: Vec<Outcome>) -> Self {
+        Self { reader: case.reader, candidates: scene.candidates().len(), relevant: relevant.len().max(1), outcomes }
+    }
+}
+
 impl Evaluation {
     /// One contender's mean over cases of one of the protocol's metrics.
     pub fn mean(&self, contender: usize, metric: usize) -> f64 {
-        self.total(contender, metric) / self.cases.len() as f64
-    }
-
-    /// The same with every engagement that is not a case counted as a miss, as Casimiro (2015) does.
-    pub fn mean_over_engagements(&self, contender: usize, metric: usize) -> f64 {
-        self.total(contender, metric) / self.engagers.len() as f64
-    }
-
-    /// The cases of each reader, in an order that depends only on their ids.
-    pub fn by_reader(&self, history: &ebbtide_engine::History) -> Vec<(UserIx, Vec<&CaseResult>)> {
-        let mut cases: Vec<&CaseResult> = self.cases.iter().collect();
-        cases.sort_by_key(|case| history.user_id(case.reader));
-        cases.chunk_by(|a, b| a.reader == b.reader).map(|cases| (cases[0].reader, cases.to_vec())).collect()
-    }
-
-    fn total(&self, contender: usize, metric: usize) -> f64 {
-        self.cases.iter().map(|case| case.values[contender][metric]).sum()
+        self.cases.iter().map(|case| case.outcomes[contender].values[metric]).sum::<f64>() / self.cases.len() as f64
     }
 }

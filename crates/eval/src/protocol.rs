@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ebbtide_engine::cases::{self, Case};
-use ebbtide_engine::{History, Question};
+use ebbtide_engine::{History, Query, Question};
 use ebbtide_events::{Span, Time};
 
 use crate::metrics::{Standing, ndcg, recall};
@@ -46,10 +46,24 @@ const CATCH_UP: [Metric; 2] = [
 const DISCOVER: [Metric; 2] =
     [Metric { key: "recall50", title: "Recall@50", measure: |relevant| recall(relevant, 50) }, MRR];
 
+/// How far back the candidates of a replay reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Window {
+    /// The same for everyone.
+    Fixed(Span),
+    /// Each reader's mean delay before the cut, as in the pilot study of Casimiro (2015).
+    Personal,
+}
+
 /// The moments that may be cases, before it is known whether the engaged post is a candidate.
+#[derive(Clone)]
 pub struct Trial {
     /// Which protocol they are for.
     pub protocol: Protocol,
+    /// From the cut to the end of testing.
+    pub period: Range<Time>,
+    /// The candidate window; 48 hours unless changed. Only replay may have another.
+    pub window: Window,
     /// The moments, oldest first.
     pub moments: Vec<Case>,
     /// The user of each first engagement in the period, whether or not it is a case.
@@ -90,10 +104,11 @@ impl Protocol {
         engagements.retain(|act| self == Self::Discover || history.is_reader(act.user, act.time));
         let moments = match self {
             Self::Replay => cases::replay(history, &engagements),
-            Self::CatchUp => cases::catch_up(history, &engagements, period, Span::DAY, Span::ZERO),
+            Self::CatchUp => cases::catch_up(history, &engagements, period.clone(), Span::DAY, Span::ZERO),
             Self::Discover => cases::discover(history, &engagements),
         };
-        Trial { protocol: self, moments, engagers: engagements.iter().map(|act| act.user).collect() }
+        let engagers = engagements.iter().map(|act| act.user).collect();
+        Trial { protocol: self, period, window: Window::Fixed(Query::WINDOW), moments, engagers }
     }
 }
 

@@ -12,8 +12,11 @@ const EXACT_PAIRS: usize = 50;
 
 /// The percentile bootstrap interval of a mean. Each of `readers` is a sum of values and how many there were.
 ///
-/// Without readers, both ends are NaN.
+/// One reader says nothing of how readers differ, so with fewer than two both ends are NaN.
 pub fn bootstrap(readers: &[(f64, f64)], seed: u64) -> [f64; 2] {
+    if readers.len() < 2 {
+        return [f64::NAN; 2];
+    }
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let resample = |_| {
         let drawn = readers.iter().map(|_| readers[rng.random_range(0..readers.len())]);
@@ -105,5 +108,6 @@ mod tests {
         let coin: Vec<_> = (0..100).map(|i| (f64::from(i % 2 * 3), 3.0)).collect();
         let [low, high] = bootstrap(&coin, 1);
         assert!((low - 0.402).abs() < 0.015 && (high - 0.598).abs() < 0.015, "{low} to {high}");
+        assert!(bootstrap(&coin[..1], 1)[0].is_nan());
     }
 }

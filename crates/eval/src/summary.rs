@@ -1,121 +1,209 @@
-//! An evaluation's figures, as JSON and as a table.
+//! An evaluation's figures, as JSON, tables and plots.
 
-use std::collections::BTreeSet;
-use std::fmt;
-
-use ebbtide_events::Time;
+use ebbtide_engine::History;
+use ebbtide_report::{Cell, Plot, Report, Table};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
-use crate::evaluation::Evaluation;
+use crate::comparison::Comparison;
+use crate::evaluation::{Evaluation, Outcome};
 use crate::protocol::{Metric, Protocol};
+use crate::readers::{ReaderTotals, by_reader};
+use crate::significance::bootstrap;
 
-/// The counts and means of an [`Evaluation`].
+pub(crate) const DECIMALS: usize = 4;
+pub(crate) const STARS: &str = "* counts the engagements that are not cases as misses.";
+
+/// The counts, means and intervals of an [`Evaluation`].
 #[derive(Serialize)]
 pub struct Summary {
     protocol: &'static str,
-    cut: Time,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    until: Option<Time>,
-    seed: u64,
-    cases: usize,
-    engagements: usize,
+    pub(crate) cases: usize,
+    pub(crate) engagements: usize,
     /// The share of engagements that are relevant posts of some case.
     case_share: f64,
     readers: usize,
     relevant: usize,
-    candidates: usize,
+    pub(crate) candidates: usize,
     #[serde(serialize_with = "by_name")]
-    rankers: Vec<(String, Figures)>,
+    pub(crate) rankers: Vec<Figures>,
+    #[serde(skip)]
+    pub(crate) by_reader: Vec<ReaderTotals>,
+    #[serde(skip)]
+    pub(crate) seed: u64,
+    #[serde(skip)]
+    kind: Protocol,
 }
 
-struct Figures {
-    metrics: &'static [Metric],
-    means: Vec<f64>,
-    /// In replay, the means with every engagement that is not a case counted as a miss.
-    over_engagements: Option<Vec<f64>>,
+/// One ranker's figures.
+pub(crate) struct Figures {
+    pub name: String,
+    pub estimates: Vec<Estimate>,
+    /// The share of candidates that it left out.
+    pub dropped: f64,
+    /// The share of engagements that were in none of its lists.
+    pub missed: f64,
     empty_lists: usize,
 }
 
+/// One ranker on one metric.
+pub(crate) struct Estimate {
+    metric: Metric,
+    pub mean: f64,
+    pub interval: [f64; 2],
+    pub with_misses: Option<WithMisses>,
+}
+
+/// In replay, the means of Casimiro (2015), where an engagement that is not a case is a miss.
+#[derive(Clone, Copy)]
+pub(crate) struct WithMisses {
+    pub over_engagements: f64,
+    pub over_readers: f64,
+}
+
 impl Summary {
-    /// Sums up an evaluation that was run with these settings.
-    pub fn new(evaluation: &Evaluation, cut: Time, until: Option<Time>, seed: u64) -> Self {
+    /// Sums up an evaluation on this history. The seed decides the resampling behind intervals.
+    pub fn new(evaluation: &Evaluation, history: &History, seed: u64) -> Self {
         let Evaluation { protocol, names, cases, engagers } = evaluation;
-        let metrics = protocol.metrics();
-        let figures = |contender: usize| {
-            let each = |mean: fn(&Evaluation, usize, usize) -> f64| {
-                (0..metrics.len()).map(|metric| mean(evaluation, contender, metric)).collect()
-            };
-            Figures {
-                metrics,
-                means: each(Evaluation::mean),
-                over_engagements: (*protocol == Protocol::Replay).then(|| each(Evaluation::mean_over_engagements)),
-                empty_lists: cases.iter().filter(|case| case.empty[contender]).count(),
-            }
-        };
+        let readers = by_reader(evaluation, history);
+        let figures = |contender| Figures::new(evaluation, &readers, contender, seed);
         let relevant = cases.iter().map(|case| case.relevant).sum();
         Self {
             protocol: protocol.name(),
-            cut,
-            until,
-            seed,
             cases: cases.len(),
             engagements: engagers.len(),
             case_share: relevant as f64 / engagers.len() as f64,
-            readers: cases.iter().map(|case| case.reader).collect::<BTreeSet<_>>().len(),
+            readers: readers.iter().filter(|reader| reader.cases > 0).count(),
             relevant,
             candidates: cases.iter().map(|case| case.candidates).sum(),
-            rankers: names.iter().enumerate().map(|(contender, name)| (name.clone(), figures(contender))).collect(),
+            rankers: (0..names.len()).into_par_iter().map(figures).collect(),
+            by_reader: readers,
+            seed,
+            kind: *protocol,
+        }
+    }
+
+    /// Adds the counts, a table of every ranker, how the others do against the first, and a plot of each metric.
+    pub fn report(&self, comparisons: &[Comparison], report: &mut Report) {
+        report.paragraph(self.counts()).table(self.table(&self.rankers));
+        if self.kind == Protocol::Replay {
+            report.paragraph(STARS);
+        }
+        if let Some(first) = comparisons.first() {
+            let title = format!("{} against {}", self.kind.metrics()[0].title, first.against);
+            let mut table = Table::new([&*title].into_iter().chain(Comparison::COLUMNS).chain(["Outcome"]));
+            for other in comparisons {
+                table
+                    .row([other.ranker.as_str().into()].into_iter().chain(other.cells()).chain([other.outcome.into()]));
+            }
+            report.table(table);
+        }
+        for metric in 0..self.kind.metrics().len() {
+            report.plot(self.plot(metric));
+        }
+    }
+
+    /// Each reader's mean over their cases, a row for each ranker. Readers without a case have blanks.
+    pub fn readers_table(&self) -> Table {
+        let keys = self.kind.metrics().iter().map(|metric| metric.key);
+        let mut table = Table::new(["reader", "ranker", "engagements", "cases"].into_iter().chain(keys));
+        self.add_readers(&mut table);
+        table
+    }
+
+    pub(crate) fn add_readers(&self, table: &mut Table) {
+        for ReaderTotals { id, engagements, cases, sums } in &self.by_reader {
+            for (ranker, sums) in self.rankers.iter().zip(sums) {
+                let who = [id.as_str().into(), ranker.name.as_str().into(), (*engagements).into(), (*cases).into()];
+                table.row(who.into_iter().chain(sums.iter().map(|sum| Cell::Number(sum / *cases as f64, DECIMALS))));
+            }
+        }
+    }
+
+    pub(crate) fn counts(&self) -> String {
+        let Self { cases, engagements, readers, relevant, candidates, .. } = self;
+        format!(
+            "{cases} cases of {readers} readers, with {candidates} candidates in all. \
+             They cover {relevant} of {engagements} engagements ({:.1}%).",
+            100.0 * self.case_share
+        )
+    }
+
+    pub(crate) fn table(&self, rankers: &[Figures]) -> Table {
+        let titles = || self.kind.metrics().iter().map(|metric| metric.title);
+        let mut header: Vec<String> = ["Ranker"].into_iter().chain(titles()).map(str::to_owned).collect();
+        header[1] += " [95%]";
+        header.extend(titles().filter(|_| self.kind == Protocol::Replay).map(|title| format!("{title}*")));
+        let mut table = Table::new(header.iter().map(String::as_str).chain(["Dropped", "Empty lists"]));
+        for Figures { name, estimates, dropped, empty_lists, .. } in rankers {
+            let headline = [name.as_str().into(), Cell::Interval(estimates[0].mean, estimates[0].interval, DECIMALS)];
+            let starred = estimates.iter().filter_map(|estimate| Some(estimate.with_misses?.over_engagements));
+            let means = estimates[1..].iter().map(|estimate| estimate.mean).chain(starred);
+            let means = means.map(|mean| Cell::Number(mean, DECIMALS));
+            table.row(headline.into_iter().chain(means).chain([Cell::Share(*dropped), (*empty_lists).into()]));
+        }
+        table
+    }
+
+    pub(crate) fn plot(&self, metric: usize) -> Plot {
+        let title = self.kind.metrics()[metric].title;
+        let mark =
+            |ranker: &Figures| (ranker.name.clone(), ranker.estimates[metric].mean, ranker.estimates[metric].interval);
+        Plot::intervals(format!("{title}, with 95% intervals"), title, self.rankers.iter().map(mark))
+    }
+}
+
+impl Figures {
+    fn new(evaluation: &Evaluation, readers: &[ReaderTotals], contender: usize, seed: u64) -> Self {
+        let engagements = evaluation.engagers.len() as f64;
+        let estimate = |(place, &metric): (usize, &Metric)| {
+            let sum = |reader: &ReaderTotals| reader.sums[contender][place];
+            let tested = readers.iter().filter(|reader| reader.cases > 0);
+            let tested: Vec<_> = tested.map(|reader| (sum(reader), reader.cases as f64)).collect();
+            let total: f64 = readers.iter().map(sum).sum();
+            let own_means: f64 = readers.iter().map(|reader| sum(reader) / reader.engagements as f64).sum();
+            Estimate {
+                metric,
+                mean: total / evaluation.cases.len() as f64,
+                interval: bootstrap(&tested, seed),
+                with_misses: (evaluation.protocol == Protocol::Replay).then(|| WithMisses {
+                    over_engagements: total / engagements,
+                    over_readers: own_means / readers.len() as f64,
+                }),
+            }
+        };
+        let count = |of: fn(&Outcome) -> usize| -> usize {
+            evaluation.cases.iter().map(|case| of(&case.outcomes[contender])).sum()
+        };
+        Self {
+            name: evaluation.names[contender].clone(),
+            estimates: evaluation.protocol.metrics().iter().enumerate().map(estimate).collect(),
+            dropped: count(|case| case.scored - case.listed) as f64 / count(|case| case.scored).max(1) as f64,
+            missed: 1.0 - count(|case| case.found) as f64 / engagements,
+            empty_lists: count(|case| usize::from(case.listed == 0)),
         }
     }
 }
 
-fn by_name<S: Serializer>(rankers: &[(String, Figures)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(rankers.iter().map(|(name, figures)| (name, figures)))
+fn by_name<S: Serializer>(rankers: &[Figures], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(rankers.iter().map(|figures| (&figures.name, figures)))
 }
 
 impl Serialize for Figures {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        for (metric, mean) in self.metrics.iter().zip(&self.means) {
-            map.serialize_entry(metric.key, mean)?;
+        for Estimate { metric: Metric { key, .. }, mean, interval, with_misses } in &self.estimates {
+            map.serialize_entry(key, mean)?;
+            map.serialize_entry(&format!("{key}_interval"), interval)?;
+            if let Some(means) = with_misses {
+                map.serialize_entry(&format!("{key}_all_engagements"), &means.over_engagements)?;
+                map.serialize_entry(&format!("{key}_by_reader"), &means.over_readers)?;
+            }
         }
-        for (metric, mean) in self.metrics.iter().zip(self.over_engagements.iter().flatten()) {
-            map.serialize_entry(&format!("{}_all_engagements", metric.key), mean)?;
-        }
+        map.serialize_entry("dropped", &self.dropped)?;
+        map.serialize_entry("missed", &self.missed)?;
         map.serialize_entry("empty_lists", &self.empty_lists)?;
         map.end()
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { protocol, cut, cases, engagements, readers, relevant, candidates, .. } = self;
-        let share = 100.0 * self.case_share;
-        writeln!(
-            out,
-            "{protocol} from {cut}: {cases} cases of {readers} readers, with {candidates} candidates in all."
-        )?;
-        writeln!(out, "They cover {relevant} of {engagements} engagements ({share:.1}%).\n")?;
-        let width = self.rankers.iter().map(|(name, _)| name.len()).fold("ranker".len(), usize::max);
-        let Some((_, first)) = self.rankers.first() else { return Ok(()) };
-        write!(out, "{:width$}", "ranker")?;
-        first.metrics.iter().try_for_each(|metric| write!(out, "{:>11}", metric.title))?;
-        let mut starred = first.metrics.iter().filter(|_| first.over_engagements.is_some());
-        starred.try_for_each(|metric| write!(out, "{:>10}*", metric.title))?;
-        writeln!(out, "  empty lists")?;
-        for (name, figures) in &self.rankers {
-            write!(out, "{name:width$}")?;
-            figures
-                .means
-                .iter()
-                .chain(figures.over_engagements.iter().flatten())
-                .try_for_each(|mean| write!(out, "{mean:>11.4}"))?;
-            writeln!(out, "{:>13}", figures.empty_lists)?;
-        }
-        if first.over_engagements.is_some() {
-            writeln!(out, "\n* over all engagements, counting those that are not cases as misses")?;
-        }
-        Ok(())
     }
 }

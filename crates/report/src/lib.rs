@@ -20,6 +20,8 @@ pub struct Report {
     title: String,
     facts: Vec<(String, String)>,
     blocks: Vec<Block>,
+    /// How many blocks a terminal gets, if not all.
+    brief: Option<usize>,
 }
 
 enum Block {
@@ -32,7 +34,7 @@ enum Block {
 impl Report {
     /// An empty report.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), facts: Vec::new(), blocks: Vec::new() }
+        Self { title: title.into(), facts: Vec::new(), blocks: Vec::new(), brief: None }
     }
 
     /// Adds something needed to repeat the run, such as a setting or the seed.
@@ -61,6 +63,12 @@ impl Report {
         self.add(Block::Plot(plot))
     }
 
+    /// Leaves all that follows out of [`to_text`](Self::to_text).
+    pub fn end_text(&mut self) -> &mut Self {
+        self.brief.get_or_insert(self.blocks.len());
+        self
+    }
+
     /// The whole report as one HTML page.
     pub fn to_html(&self) -> String {
         self.render().expect("rendering into memory cannot fail")
@@ -68,7 +76,7 @@ impl Report {
 
     /// The headings, paragraphs and tables, for a terminal.
     pub fn to_text(&self) -> String {
-        let blocks = self.blocks.iter().filter_map(|block| match block {
+        let blocks = self.blocks.iter().take(self.brief.unwrap_or(usize::MAX)).filter_map(|block| match block {
             Block::Heading(text) | Block::Paragraph(text) => Some(format!("{}\n", ebbtide_text::escape_controls(text))),
             Block::Table(table) => Some(table.to_string()),
             Block::Plot(_) => None,

@@ -11,11 +11,11 @@ use unicode_width::UnicodeWidthStr;
 pub enum Cell {
     /// Words, aligned left.
     Text(String),
-    /// A number and how many decimals to show. CSV keeps them all. NaN shows as a dash.
+    /// A number and how many decimals to show. CSV keeps them all. NaN shows as a dash, and is blank in CSV.
     Number(f64, usize),
     /// A share of 1, shown as a percentage.
     Share(f64),
-    /// An estimate, the two ends of its interval, and how many decimals to show.
+    /// An estimate, the two ends of its interval (NaN if it has none), and how many decimals to show.
     Interval(f64, [f64; 2], usize),
 }
 
@@ -28,6 +28,7 @@ impl Cell {
         match self {
             // A leading apostrophe keeps a spreadsheet from running the text as a formula.
             Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Self::Number(value, _) | Self::Share(value) if value.is_nan() => String::new(),
             Self::Number(value, _) | Self::Share(value) => value.to_string(),
             Self::Text(_) | Self::Interval(..) => self.to_string(),
         }
@@ -43,6 +44,7 @@ impl Display for Cell {
             }
             Self::Number(value, decimals) => write!(f, "{value:.decimals$}"),
             Self::Share(share) => write!(f, "{:.1}%", share * 100.0),
+            Self::Interval(value, [low, _], n) if low.is_nan() => write!(f, "{value:.n$}"),
             Self::Interval(value, [low, high], n) => write!(f, "{value:.n$} [{low:.n$}, {high:.n$}]"),
         }
     }

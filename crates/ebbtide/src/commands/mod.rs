@@ -6,8 +6,10 @@ mod eval;
 mod export;
 mod import;
 mod man;
+mod profile;
 mod simulate;
 mod stats;
+mod topics;
 mod train;
 
 use crate::global::Global;
@@ -16,6 +18,8 @@ use crate::global::Global;
 pub enum Command {
     Import(import::Args),
     Train(train::Args),
+    Profile(profile::Args),
+    Topics(topics::Args),
     Stats(stats::Args),
     Eval(eval::Args),
     Export(export::Args),
@@ -30,6 +34,8 @@ impl Command {
         match self {
             Self::Import(args) => args.run(global),
             Self::Train(args) => args.run(global),
+            Self::Profile(args) => args.run(global),
+            Self::Topics(args) => args.run(global),
             Self::Stats(args) => args.run(global),
             Self::Eval(args) => args.run(global),
             Self::Export(args) => args.run(global),

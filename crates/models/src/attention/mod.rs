@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use curve::Curve;
-use curve::Offset;
+use curve::{Observation, Offset};
 
 /// One engagement.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +68,22 @@ impl Attention {
     pub fn reader(&self, reader: u64) -> Curves {
         let group = self.group(reader).and_then(|group| self.groups.get(&group));
         Curves::sum([Some(&self.everyone), group, self.readers.get(&reader)].into_iter().flatten())
+    }
+
+    /// The curve that applies to each sample.
+    pub fn curves_of(&self, samples: &[Sample]) -> Vec<Curve> {
+        let mut readers = BTreeMap::new();
+        let of_one = |sample: &Sample| {
+            readers.entry(sample.reader).or_insert_with(|| self.reader(sample.reader)).curve(sample.topics)
+        };
+        samples.iter().map(of_one).collect()
+    }
+
+    /// The mean log-likelihood of the samples' log delays, in nats. Higher is better.
+    pub fn log_likelihood(&self, samples: &[Sample]) -> f64 {
+        let seen = samples.iter().map(|sample| Observation::new(sample.delay, sample.observable));
+        let each = self.curves_of(samples).into_iter().zip(seen).map(|(curve, seen)| curve.log_likelihood(seen));
+        each.map(f64::from).sum::<f64>() / samples.len() as f64
     }
 
     /// The reader's group, if they engaged often enough to be placed in one.

@@ -110,7 +110,8 @@ impl Plot {
         x: impl Into<String>,
         estimates: impl IntoIterator<Item = (String, f64, [f64; 2])>,
     ) -> Self {
-        let marks = estimates.into_iter().map(|(name, value, ends)| (name, RowMark::Interval(value, ends)));
+        let mark = |value, ends: [f64; 2]| RowMark::Interval(value, if ends[0].is_nan() { [value; 2] } else { ends });
+        let marks = estimates.into_iter().map(|(name, value, ends)| (name, mark(value, ends)));
         Self::rows(title.into(), x.into(), marks)
     }
 

@@ -1,3 +1,6 @@
+mod lifespans;
+mod output;
+mod setup;
 mod timeline;
 
 use ebbtide_eval::Protocol;
