@@ -94,6 +94,13 @@ impl Monitor {
         self.failed(SourceState::Retrying, error);
     }
 
+    /// A part of the source failed and will try again, while the rest has got as far as `current_to`.
+    pub fn limping(&self, error: &impl Display, current_to: Option<Time>) {
+        self.retrying(error);
+        let mut status = self.0.lock();
+        status.current_to = status.current_to.max(current_to);
+    }
+
     /// The source has given up.
     pub fn stopped(&self, error: &impl Display) {
         self.failed(SourceState::Stopped, error);

@@ -7,6 +7,7 @@
 
 mod health;
 pub mod http;
+pub mod mastodon;
 #[cfg(feature = "mock")]
 pub mod mock;
 mod sink;

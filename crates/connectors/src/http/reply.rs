@@ -1,6 +1,7 @@
 //! A server's answer, read whole.
 
 use bytes::Bytes;
+use ebbtide_events::Time;
 use reqwest::header::{HeaderMap, LINK, LOCATION};
 use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
@@ -16,12 +17,14 @@ pub struct Reply {
     pub status: StatusCode,
     /// The body, unpacked.
     pub body: Bytes,
+    /// When the request went out, after any wait for the allowance.
+    pub asked: Time,
     url: Url,
     headers: HeaderMap,
 }
 
 impl Reply {
-    pub(super) async fn read(mut response: Response, limit: usize) -> Result<Self, Failure> {
+    pub(super) async fn read(mut response: Response, asked: Time, limit: usize) -> Result<Self, Failure> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > limit {
@@ -30,7 +33,7 @@ impl Reply {
             body.extend_from_slice(&chunk);
         }
         let headers = std::mem::take(response.headers_mut());
-        Ok(Self { status: response.status(), body: body.into(), url: response.url().clone(), headers })
+        Ok(Self { status: response.status(), body: body.into(), asked, url: response.url().clone(), headers })
     }
 
     /// The body as JSON.

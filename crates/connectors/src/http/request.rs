@@ -1,5 +1,6 @@
 //! One request, through pacing and retries.
 
+use ebbtide_events::Time;
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::Value;
@@ -74,9 +75,10 @@ impl<'a> Request<'a> {
         }
         pacer.admit(&self.url, self.priority).await?;
         let exchange = async {
+            let asked = Time::now();
             let response = request.send().await?;
             pacer.observe(&self.url, response.status(), response.headers());
-            Reply::read(response, settings.max_body_bytes).await
+            Reply::read(response, asked, settings.max_body_bytes).await
         };
         let reply = tokio::time::timeout(settings.timeout, exchange).await.map_err(|_| Failure::Timeout)??;
         if reply.status.is_success() { Ok(reply) } else { Err(reply.refusal()) }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use ebbtide_events::Time;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::header::{CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_VERSION, UPGRADE};
 use reqwest::{Method, StatusCode, Upgraded};
@@ -50,12 +51,12 @@ impl Client {
     }
 
     async fn upgrade(&self, url: &Url) -> Result<Upgraded, Failure> {
-        let key = generate_key();
+        let (key, asked) = (generate_key(), Time::now());
         let request = self.prepare(Method::GET, url)?.header(CONNECTION, "Upgrade").header(UPGRADE, "websocket");
         let response = request.header(SEC_WEBSOCKET_VERSION, "13").header(SEC_WEBSOCKET_KEY, &key).send().await?;
         self.pacer.observe(url, response.status(), response.headers());
         if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-            return Err(Reply::read(response, self.settings.max_body_bytes).await?.refusal());
+            return Err(Reply::read(response, asked, self.settings.max_body_bytes).await?.refusal());
         }
         if response
             .headers()

@@ -22,6 +22,8 @@ pub struct Status {
     pub visibility: Option<String>,
     /// The parent's id on the server that answered.
     pub in_reply_to_id: Option<Digits>,
+    /// The id there of the parent's author.
+    pub in_reply_to_account_id: Option<Digits>,
     pub(super) content: Option<String>,
     pub(super) spoiler_text: Option<String>,
     pub(super) sensitive: Option<bool>,
@@ -54,6 +56,10 @@ pub struct Account {
     pub acct: String,
     /// The profile page.
     pub url: Option<String>,
+    /// The day of the latest post; a full time on some servers.
+    pub last_status_at: Option<String>,
+    /// When a mute ends, in the list of mutes.
+    pub mute_expires_at: Option<Time>,
     pub(super) username: Option<String>,
     pub(super) display_name: Option<String>,
     pub(super) note: Option<String>,
@@ -96,10 +102,19 @@ pub(super) struct FilterMatch {
     pub filter: Filter,
 }
 
+/// A keyword filter, in either version of the API.
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Filter {
+pub struct Filter {
     #[serde(default, deserialize_with = "or_default")]
-    pub context: Vec<String>,
-    pub expires_at: Option<Time>,
-    pub filter_action: Option<String>,
+    pub(super) context: Vec<String>,
+    pub(super) expires_at: Option<Time>,
+    pub(super) filter_action: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub(super) keywords: Vec<Keyword>,
+    pub(super) phrase: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Keyword {
+    pub keyword: String,
 }

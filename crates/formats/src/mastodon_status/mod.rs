@@ -8,7 +8,7 @@ mod entities;
 use ebbtide_events::{Action, Counts, Event, Media, Post, Time, User, Verb};
 
 use self::entities::Quote;
-pub use self::entities::{Account, Status};
+pub use self::entities::{Account, Filter, Status};
 use crate::html::html_to_text;
 use crate::json::{Digits, filled};
 
@@ -79,6 +79,20 @@ impl Account {
     }
 }
 
+impl Filter {
+    /// What it does to the home timeline at `now`, if anything.
+    pub fn home_action(&self, now: Time) -> Option<&str> {
+        let applies =
+            self.context.iter().any(|context| context == "home") && self.expires_at.is_none_or(|end| end > now);
+        applies.then(|| self.filter_action.as_deref().unwrap_or("warn"))
+    }
+
+    /// The words and phrases it looks for.
+    pub fn phrases(&self) -> impl Iterator<Item = &str> {
+        self.keywords.iter().map(|entry| &entry.keyword).chain(&self.phrase).map(String::as_str)
+    }
+}
+
 impl Status {
     /// The post itself: the boosted one, for a boost.
     pub fn original(&self) -> &Self {
@@ -88,11 +102,11 @@ impl Status {
     /// The status's events, not yet validated. Apart from counts, they are the same whenever it is fetched.
     pub fn events(&self, observer: &Observer) -> Result<Vec<Event>, Withheld> {
         let original = self.original();
-        if self.is_direct() || original.is_direct() {
+        if self.is_direct() {
             return Err(Withheld::Direct);
         }
         let now = observer.observed_at.unwrap_or(self.created_at);
-        if self.is_filtered(now) || original.is_filtered(now) {
+        if self.filter_actions(now).any(|action| action == "hide") {
             return Err(Withheld::Filtered);
         }
         // A date in the future must not pin a profile or a delivery.
@@ -112,8 +126,10 @@ impl Status {
                 events.push(Event::action(Verb::Deliver, viewer, &original.uri, arrived));
             }
             let boost_is_dated = self.reblog.is_some() && viewer == actor;
-            let undated = original.viewer_actions().filter(|&verb| !(verb == Verb::Repost && boost_is_dated));
-            events.extend(undated.map(|verb| estimated(verb, viewer, &original.uri, original.created_at.min(now))));
+            let undated =
+                original.viewer_flags().filter(|&(verb, done)| done && !(verb == Verb::Repost && boost_is_dated));
+            events
+                .extend(undated.map(|(verb, _)| estimated(verb, viewer, &original.uri, original.created_at.min(now))));
         }
         Ok(events)
     }
@@ -126,26 +142,32 @@ impl Status {
         likes.or(reposts).or(replies).map(|_| Counts { post: post.uri.clone(), time, likes, reposts, replies })
     }
 
-    /// What the viewer has done with this very status, by its flags.
-    pub fn viewer_actions(&self) -> impl Iterator<Item = Verb> {
+    /// Whether the viewer has favourited, boosted and bookmarked this very status, for each that the server says.
+    pub fn viewer_flags(&self) -> impl Iterator<Item = (Verb, bool)> {
         [(Verb::Like, self.favourited), (Verb::Repost, self.reblogged), (Verb::Bookmark, self.bookmarked)]
             .into_iter()
-            .filter_map(|(verb, done)| (done == Some(true)).then_some(verb))
+            .filter_map(|(verb, done)| Some((verb, done?)))
     }
 
-    fn is_direct(&self) -> bool {
-        self.visibility.as_deref().is_some_and(|visibility| visibility.trim().eq_ignore_ascii_case("direct"))
+    /// Drops those flags at both levels, for a copy that was not made for the viewer.
+    pub fn drop_viewer_flags(&mut self) {
+        (self.favourited, self.reblogged, self.bookmarked) = (None, None, None);
+        self.reblog.iter_mut().for_each(|original| original.drop_viewer_flags());
     }
 
-    fn is_filtered(&self, now: Time) -> bool {
-        self.filtered.iter().map(|found| &found.filter).any(|filter| {
-            filter.filter_action.as_deref() == Some("hide")
-                && filter.context.iter().any(|context| context == "home")
-                && filter.expires_at.is_none_or(|end| end > now)
-        })
+    /// It is a direct message, or a boost of one.
+    pub fn is_direct(&self) -> bool {
+        let mut visibilities = [self, self.original()].into_iter().filter_map(|status| status.visibility.as_deref());
+        visibilities.any(|visibility| visibility.trim().eq_ignore_ascii_case("direct"))
     }
 
-    fn quoted(&self) -> Option<&Self> {
+    /// What each of the viewer's home filters that matches asks for: `hide`, `warn` or `blur`.
+    pub fn filter_actions(&self, now: Time) -> impl Iterator<Item = &str> {
+        self.filtered.iter().chain(&self.original().filtered).filter_map(move |found| found.filter.home_action(now))
+    }
+
+    /// The status that this one quotes, if it may be shown.
+    pub fn quoted(&self) -> Option<&Self> {
         let quoted = match self.quote.as_deref()? {
             Quote::Wrapped { state, quoted_status, .. } if state == "accepted" => quoted_status.as_deref(),
             Quote::Bare(status) => Some(&**status),
@@ -178,17 +200,17 @@ impl Status {
         }
     }
 
-    fn write_post(&self, observer: &Observer, arrived: Time, events: &mut Vec<Event>) {
+    /// This very status as a post, whoever may see it: check [`is_direct`](Self::is_direct) first.
+    pub fn post(&self, observer: &Observer) -> Post {
         let media = self.media_attachments.iter().map(|attachment| Media {
             kind: attachment.kind.clone(),
             url: attachment.url.clone(),
             preview_url: attachment.preview_url.clone(),
             alt: attachment.description.as_deref().and_then(filled),
         });
-        let author = self.account.profile(observer.domain, arrived);
-        let post = Post {
+        Post {
             id: self.uri.clone(),
-            author: author.id.clone(),
+            author: self.account.user_id(observer.domain),
             time: observer.observed_at.map_or(self.created_at, |now| self.created_at.min(now)),
             text: self.text(),
             seen_at: None,
@@ -202,8 +224,11 @@ impl Status {
             media: media.collect(),
             audience: self.audience(),
             labels: sensitive_label(self.sensitive),
-        };
-        events.extend([author.into(), post.into()]);
+        }
+    }
+
+    fn write_post(&self, observer: &Observer, arrived: Time, events: &mut Vec<Event>) {
+        events.extend([self.account.profile(observer.domain, arrived).into(), self.post(observer).into()]);
         events.extend(observer.observed_at.and_then(|time| self.counts(time)).map(Event::Counts));
     }
 }
