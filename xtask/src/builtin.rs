@@ -57,7 +57,8 @@ impl Args {
         let settings = TrainSettings { until: self.until, questions: vec![], seed: SEED, ..TrainSettings::default() };
         let trained = Arc::new(train(&history, &settings, &|_| {}));
         // A small store has topics, but too few engagements for curves of its own.
-        let models = [Arc::new(Model { text: trained.text.clone(), ..Model::builtin() }), Arc::default()];
+        let small = Model { text: trained.text.clone(), content: trained.content.clone(), ..Model::builtin() };
+        let models = [Arc::new(small), Arc::default()];
 
         let mut engine = Engine::new(history, trained);
         let cases = Question::ALL.map(|question| fitting_cases(engine.history(), question, self.until));

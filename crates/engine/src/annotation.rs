@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use ebbtide_text::{TokenKind, for_each_token};
 
+use crate::candidates::PostIndex;
 use crate::history::{Content, History, PostIx, UserIx};
 use crate::model::TextModel;
 
@@ -30,6 +31,9 @@ pub struct Annotation {
     repeated: Box<[u32]>,
     /// The post's topics with their shares, largest first.
     pub topics: Box<[(u32, f32)]>,
+    /// The slots of the terms that the vocabulary knows, and their appeal to the content model's crowd.
+    pub(crate) known_slots: Box<[u32]>,
+    pub(crate) appeal: OnceLock<f32>,
     pub(crate) mentions: Box<[UserIx]>,
     pub(crate) quote_of: Option<PostIx>,
     pub(crate) reply_to: Option<PostIx>,
@@ -87,6 +91,12 @@ impl Annotation {
         let length = word_terms.iter().map(|term| term.weight * term.weight).sum::<f32>().sqrt();
         word_terms.iter_mut().for_each(|term| term.weight /= length);
         Self {
+            known_slots: terms
+                .iter()
+                .map(|term| term.slot)
+                .filter(|&slot| (slot as usize) < model.vocabulary.len())
+                .collect(),
+            appeal: OnceLock::new(),
             terms: terms.into(),
             ends,
             repeated: tokens.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0].1).collect(),
@@ -118,9 +128,12 @@ impl Shape {
     }
 }
 
-/// The annotations made so far, by version of a post.
+/// The annotations made so far, by version of a post, and the index built from them.
 #[derive(Default)]
-pub(crate) struct Annotations(Vec<OnceLock<Box<Annotation>>>);
+pub(crate) struct Annotations {
+    by_version: Vec<OnceLock<Box<Annotation>>>,
+    pub index: PostIndex,
+}
 
 impl Annotations {
     pub fn for_history(history: &History) -> Self {
@@ -130,12 +143,13 @@ impl Annotations {
     }
 
     pub fn make_room(&mut self, history: &History) {
-        self.0.resize_with(history.version_count(), OnceLock::new);
+        self.by_version.resize_with(history.version_count(), OnceLock::new);
     }
 
     #[inline]
     pub fn get(&self, history: &History, model: &TextModel, post: PostIx, cutoff: ebbtide_events::Time) -> &Annotation {
         let version = history.version(post, cutoff);
-        self.0[version.0 as usize].get_or_init(|| Box::new(Annotation::new(history.content(post, cutoff), model)))
+        self.by_version[version.0 as usize]
+            .get_or_init(|| Box::new(Annotation::new(history.content(post, cutoff), model)))
     }
 }

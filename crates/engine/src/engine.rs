@@ -56,6 +56,7 @@ impl Engine {
     pub fn apply(&mut self, event: &Event) {
         self.history.apply(event);
         self.annotations.make_room(&self.history);
+        self.annotations.index.note(self.view(), event);
     }
 
     /// Serves with another model from now on.
@@ -77,6 +78,7 @@ impl Engine {
             posts.extend(remembered_posts(history, reader, now).map(|act| act.post));
         }
         posts.par_iter().for_each(|&post| _ = self.view().annotation(post, now));
+        self.annotations.index.warm(self.view(), now);
     }
 
     /// The candidates for a query, ready to be scored.

@@ -28,6 +28,7 @@
 mod annotation;
 mod candidates;
 pub mod cases;
+mod content;
 mod describe;
 mod engine;
 mod features;
@@ -40,6 +41,7 @@ mod ranker;
 mod reasons;
 mod scene;
 mod steering;
+mod tags;
 mod train;
 mod vocabulary;
 
@@ -54,5 +56,6 @@ pub use page::{Item, Page, Person, PostView};
 pub use query::{Query, Question, Scope};
 pub use ranker::{DROPPED, Learned, Ranker, Rule};
 pub use scene::{Ranked, Scene};
+pub use tags::{Tag, TagModel};
 pub use train::{Delays, Examples, Step, TrainSettings, train};
 pub use vocabulary::Vocabulary;

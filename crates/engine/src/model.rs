@@ -4,12 +4,14 @@ use std::sync::LazyLock;
 
 use ebbtide_events::Time;
 use ebbtide_models::attention::Attention;
+use ebbtide_models::content::ContentModel;
 use ebbtide_models::lda::TopicModel;
 use ebbtide_models::lifespan::Lifespans;
 use ebbtide_models::network::Network;
 use serde::{Deserialize, Serialize};
 
 use crate::query::Question;
+use crate::tags::TagModel;
 use crate::vocabulary::Vocabulary;
 
 const LABEL_WORDS: usize = 3;
@@ -27,6 +29,10 @@ pub struct Model {
     pub trained_until: Option<Time>,
     /// The vocabulary and topics.
     pub text: TextModel,
+    /// What is usual in posts, against which a reader's own terms stand out.
+    pub content: ContentModel,
+    /// Each reader's learned tags, and how tags go together.
+    pub tags: TagModel,
     /// Lifespans by topic and by reader, for the drop rule.
     pub lifespans: Lifespans,
     /// How attention fades, by topic, group and reader.
@@ -78,7 +84,7 @@ pub struct ScorerReport {
 
 impl Model {
     /// Changes whenever a stored model would be misread, or its scorers given other features.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// The model before any training.
     pub fn builtin() -> Self {

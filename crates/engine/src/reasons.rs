@@ -88,6 +88,10 @@ fn describe(scene: &Scene<'_>, group: Group, post: PostIx, Row { glance, detail 
         Group::Words => {
             format!("you read or write about “{}”", best_term(scene, post, |kind| kind == TokenKind::Word)?)
         }
+        Group::Tags => {
+            let tag = scene.signals().tags.best_learned(scene.annotation(post))?;
+            format!("matches your tag {}", scene.view.model.text.vocabulary.term(tag)?)
+        }
         Group::Entities => {
             format!("you have been following {}", best_term(scene, post, |kind| kind != TokenKind::Word)?)
         }

@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 
 use crate::history::{ActKind, PostIx, Setting, UserIx};
 use crate::scene::Scene;
+use crate::tags::AskedTags;
 
 const REMEMBERED_FEEDBACK: usize = 500;
 // Scores are log odds, so 1.0 makes a post about e times as likely to come first.
 const SAME_AUTHOR: f32 = 0.75;
 const SAME_TOPIC: f32 = 2.5;
 const SAME_WORDS: f32 = 6.0;
-const MATCHES_TAG: f32 = 4.0;
 const WITHIN_LIFESPAN: f32 = 0.7;
 const OUTLIVED: f32 = -12.0;
 
@@ -21,7 +21,7 @@ pub(crate) struct Steering<'a> {
     authors: FxHashMap<UserIx, f32>,
     topics: FxHashMap<u32, f32>,
     words: FxHashMap<u32, f32>,
-    tags: Option<(Vec<&'a str>, PhraseSet)>,
+    tags: Option<AskedTags<'a>>,
     lifespans: Option<(Vec<&'a Setting>, PhraseSet)>,
 }
 
@@ -29,6 +29,7 @@ pub(crate) struct Steering<'a> {
 #[derive(Default)]
 pub(crate) struct Nudge<'a> {
     pub feedback: f32,
+    pub tags: f32,
     pub tag: Option<&'a str>,
     pub lifespan: Option<(&'a Setting, f32)>,
 }
@@ -42,13 +43,7 @@ impl<'a> Steering<'a> {
                 steering.add_feedback(scene, act.post, if act.kind == ActKind::More { 1.0 } else { -1.0 });
             }
         }
-        let mut tags: Vec<&str> =
-            reader.account(until).iter().flat_map(|account| &account.tags).map(String::as_str).collect();
-        for choice in reader.tag_choices(until) {
-            tags.retain(|tag| tag.trim().to_lowercase() != choice.word);
-            tags.extend((!choice.undo).then_some(&*choice.word));
-        }
-        steering.tags = (!tags.is_empty()).then(|| (tags.clone(), PhraseSet::new(tags)));
+        steering.tags = AskedTags::new(scene);
         let lifespans: Vec<&Setting> = reader.lifespans(until).collect();
         let words = lifespans.iter().map(|lifespan| &lifespan.word);
         steering.lifespans = (!lifespans.is_empty()).then(|| (lifespans.clone(), PhraseSet::new(words)));
@@ -60,17 +55,15 @@ impl<'a> Steering<'a> {
         if self.authors.is_empty() && self.tags.is_none() && self.lifespans.is_none() {
             return vec![0.0; scene.candidates().len()];
         }
-        let total = |nudge: Nudge<'_>| {
-            nudge.feedback + nudge.tag.map_or(0.0, |_| MATCHES_TAG) + nudge.lifespan.map_or(0.0, |(_, effect)| effect)
-        };
+        let total = |nudge: Nudge<'_>| nudge.feedback + nudge.tags + nudge.lifespan.map_or(0.0, |(_, effect)| effect);
         scene.candidates().iter().map(|candidate| total(self.nudge(scene, candidate.post))).collect()
     }
 
     pub fn nudge(&self, scene: &Scene<'_>, post: PostIx) -> Nudge<'a> {
         let mut nudge = Nudge { feedback: self.feedback(scene, post), ..Nudge::default() };
         let text = || scene.history().content(post, scene.at).text;
-        if let Some((tags, phrases)) = &self.tags {
-            nudge.tag = phrases.found_in(text()).first().map(|&place| tags[place]);
+        if let Some(tags) = &self.tags {
+            (nudge.tags, nudge.tag) = tags.nudge(scene, post);
         }
         if let Some((lifespans, phrases)) = &self.lifespans {
             let shortest =

@@ -2,11 +2,14 @@
 
 mod deliveries;
 mod discover;
+mod index;
 
 use std::cmp::Reverse;
 
 use ebbtide_events::Time;
 use rustc_hash::FxHashMap;
+
+pub(crate) use index::PostIndex;
 
 use crate::history::PostIx;
 use crate::query::Scope;

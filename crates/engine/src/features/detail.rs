@@ -121,7 +121,7 @@ impl Finalist<'_> {
     }
 
     fn text(&self, detail: &mut Detail) {
-        let Self { signals: Signals { taste, mean_words, .. }, annotation, .. } = self;
+        let Self { signals: Signals { taste, content, tags, mean_words, .. }, annotation, .. } = self;
         detail.words_against_others = 4.0 * self.glance.engaged_words / (mean_words + 0.1);
         for word in annotation.terms(TokenKind::Word) {
             let weights = taste.of_slot(word.slot);
@@ -129,6 +129,8 @@ impl Finalist<'_> {
             detail.best_word = detail.best_word.max(10.0 * word.weight * held);
             detail.word_coverage += 10.0 * word.weight * word.weight * flag(held > 0.0);
         }
+        (detail.content, detail.content_appeal) = content.of(self.scene, self.candidate.post);
+        detail.tag_match = 100.0 * tags.matches(annotation);
         let topics = taste.topics(annotation);
         (detail.recent_topics, detail.session_topics) = (20.0 * topics[RECENT], 20.0 * topics[SESSION]);
         let mut entities = |kind| {

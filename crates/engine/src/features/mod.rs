@@ -16,7 +16,9 @@ pub use table::Group;
 pub(crate) use table::{Glance, Row};
 pub(crate) use taste::remembered_posts;
 
+use crate::content::ContentTaste;
 use crate::scene::Scene;
+use crate::tags::TagProfile;
 use glance::Authors;
 use habits::Habits;
 use taste::Taste;
@@ -28,6 +30,8 @@ const NEVER: f32 = 500_000.0;
 pub(crate) struct Signals {
     habits: Habits,
     pub taste: Taste,
+    content: ContentTaste,
+    pub tags: TagProfile,
     authors: Authors,
     /// One for each candidate.
     pub glances: Vec<Glance>,
@@ -39,7 +43,8 @@ impl Signals {
         let (habits, taste) = (Habits::new(scene), Taste::new(scene));
         let (glances, authors) = glance::at_all(scene, &habits, &taste);
         let mean_words = glances.iter().map(|glance| glance.engaged_words).sum::<f32>() / glances.len().max(1) as f32;
-        Self { habits, taste, authors, glances, mean_words }
+        let (content, tags) = (ContentTaste::new(scene), TagProfile::new(scene.view, scene.reader, scene.habits_until));
+        Self { habits, taste, content, tags, authors, glances, mean_words }
     }
 
     /// All features of the candidate at `place`.

@@ -24,7 +24,9 @@ pub enum Group {
     Popularity,
     /// Words shared with what the reader engaged with and wrote.
     Words,
-    /// Topics shared with those.
+    /// The reader's tags, and those correlated with them.
+    Tags,
+    /// Topics shared with what the reader engaged with and wrote.
     Topics,
     /// Hashtags, links, names and handles shared with those.
     Entities,
@@ -40,7 +42,7 @@ pub enum Group {
 
 impl Group {
     /// Every group with its name.
-    pub const ALL: [(Self, &str); 13] = [
+    pub const ALL: [(Self, &str); 14] = [
         (Self::Freshness, "freshness"),
         (Self::Session, "session"),
         (Self::Author, "author"),
@@ -48,6 +50,7 @@ impl Group {
         (Self::Peers, "peers"),
         (Self::Popularity, "popularity"),
         (Self::Words, "words"),
+        (Self::Tags, "tags"),
         (Self::Topics, "topics"),
         (Self::Entities, "entities"),
         (Self::Lifespans, "lifespans"),
@@ -109,7 +112,8 @@ features! {
             mentioned_likeness;
         Peers: followed_responders best_peer_trust lead_sum best_close_lead since_best_peer best_peer_attention;
         Popularity: responses_last_hour response_speed lift quotes_and_replies reposted_by_author author_posts_today;
-        Words: words_against_others best_word word_coverage;
+        Words: words_against_others best_word word_coverage content content_appeal;
+        Tags: tag_match;
         Topics: recent_topics;
         Entities: hashtags recent_hashtags links recent_links names recent_names handles recent_handles;
         Lifespans: attention_rate attention_left half_life age_against_delay author_delay;

@@ -13,11 +13,13 @@ pub use lifespans::Delays;
 
 use crate::annotation::Annotations;
 use crate::cases;
+use crate::content;
 use crate::engine::View;
 use crate::features::Group;
 use crate::history::History;
 use crate::model::Model;
 use crate::query::Question;
+use crate::tags::TagModel;
 
 /// How to train.
 #[derive(Clone, Debug)]
@@ -79,6 +81,8 @@ pub(crate) fn train_annotating(
     let mut model =
         Model { trained_until: Some(until), text: text::fit(history, settings, progress), ..Model::default() };
     let annotations = Annotations::for_history(history);
+    let view = View { history, model: &model, annotations: &annotations };
+    (model.content, model.tags) = (content::fit(view, until), TagModel::fit(view, until));
 
     progress(Step::Lifespans);
     (model.lifespans, model.attention) =
