@@ -1,5 +1,7 @@
 //! A loopback server and a scratch store, for tests.
 
+pub mod mastodon;
+
 use std::sync::Arc;
 use std::time::Duration;
 

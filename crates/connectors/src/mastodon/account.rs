@@ -56,6 +56,9 @@ impl Record for Account {
 impl Account {
     /// Asks the server whose token this is.
     pub async fn verify(client: &Client, server: Server, token: Secret, access: Access) -> Result<Self> {
+        if token.expose().is_empty() || !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(MastodonError::NotAToken);
+        }
         let api = Api::new(client, server.clone(), Some(token.clone()));
         let instance = Instance::fetch(api.client(), &server).await?;
         let own = api.whoami(Priority::Interactive).await?;

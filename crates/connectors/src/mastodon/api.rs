@@ -147,9 +147,14 @@ impl Api {
         };
         let action = if undo { format!("un{action}") } else { action.to_owned() };
         let request = self.client.post(self.url(&["v1", "statuses", id, &action])).json(&json!({}));
-        let reply = optional(send(request.repeatable().priority(Priority::Interactive)).await)?;
-        // There is nothing to take back from a post that is gone.
-        if reply.is_some() || undo { Ok(()) } else { Err(MastodonError::UnknownPost) }
+        match optional(send(request.repeatable().priority(Priority::Interactive)).await) {
+            Ok(None) if !undo => Err(MastodonError::UnknownPost),
+            Err(MastodonError::Refused(error)) if error.status() == Some(StatusCode::FORBIDDEN) => {
+                Err(MastodonError::NotAllowed(error))
+            }
+            // There is nothing to take back from a post that is gone.
+            outcome => outcome.map(drop),
+        }
     }
 }
 

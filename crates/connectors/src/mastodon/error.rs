@@ -17,6 +17,9 @@ pub enum MastodonError {
     /// The host answers, but not with this API.
     #[error("{0}; give the host at which you sign in to Mastodon")]
     NotMastodon(HttpError),
+    /// What was given cannot be a token.
+    #[error("that is not an access token, which is one word of letters, digits and punctuation")]
+    NotAToken,
     /// The token is wrong, revoked or lacks a scope.
     #[error("the server refused the token ({0}); connect the account again")]
     Refused(HttpError),
@@ -36,8 +39,11 @@ pub enum MastodonError {
     #[error("{0} has more than {1} pages")]
     Endless(String, u32),
     /// The reader's server does not have the post.
-    #[error("your server cannot find this post; it may have been deleted")]
+    #[error("your server cannot find this post, or does not allow that for it")]
     UnknownPost,
+    /// The token may not write, or the post's author forbids the action.
+    #[error("your server does not allow that ({0}); the token may lack the scope to write")]
+    NotAllowed(HttpError),
     /// A request failed.
     #[error(transparent)]
     Http(#[from] HttpError),

@@ -1,3 +1,4 @@
 //! The connectors against servers on loopback.
 
 mod http;
+mod mastodon;

@@ -79,7 +79,10 @@ impl<'a> Batch<'a> {
     pub fn action(&mut self, post: &str, verb: Verb, undo: bool, settles: Time) -> Result<()> {
         let mut entry = self.entry(post)?.unwrap_or_default();
         entry.set_engaged(verb, !undo);
-        entry.settles = Some(settles);
+        entry.settles = settles;
+        if verb == Verb::Repost {
+            entry.boosted_here = !undo;
+        }
         self.changes.push(self.records.put(post, &entry).about_post(post));
         Ok(())
     }
@@ -132,8 +135,7 @@ impl<'a> Batch<'a> {
             self.profile(&status.account, time)?;
             entry.surfaced = entry.surfaced.max(time);
             let own = boost.by == self.records.reader;
-            let made_here = own && entry.settles.is_some();
-            if !made_here {
+            if !(own && entry.boosted_here) {
                 self.events.push(Event::action(Verb::Repost, &boost.by, post, time));
                 entry.engaged.extend(own.then_some(Verb::Repost));
             }
@@ -158,17 +160,17 @@ impl<'a> Batch<'a> {
 
     /// Follows the reader's favourites, boosts and bookmarks, whose times Mastodon does not give.
     fn engagements(&mut self, status: &Status, is_first_sight: bool, entry: &mut Entry) -> bool {
-        if entry.settles.is_some_and(|settles| self.asked < settles) {
+        if self.asked < entry.settles {
             return false;
         }
         let time = if is_first_sight { entry.written } else { self.now };
-        let mut gained = false;
-        for (verb, done) in status.viewer_flags().filter(|&(verb, done)| entry.set_engaged(verb, done)) {
+        let changes: Vec<_> = status.viewer_flags().filter(|&(verb, done)| entry.set_engaged(verb, done)).collect();
+        for &(verb, done) in &changes {
             let action = estimated(verb, &self.records.reader, &status.uri, if done { time } else { self.now });
             self.events.push(if done { action } else { action.undone() });
-            gained |= done;
+            entry.settles = self.now;
         }
-        gained
+        changes.iter().any(|&(_, done)| done)
     }
 
     fn entry(&self, uri: &str) -> Result<Option<Entry>> {

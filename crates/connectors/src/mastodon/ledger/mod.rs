@@ -39,8 +39,10 @@ pub(super) struct Entry {
     counts: [Option<u64>; 3],
     delivered: bool,
     engaged: BTreeSet<Verb>,
-    /// The reader acted on it here, and the server may show its old state until this time.
-    settles: Option<Time>,
+    /// A page that was asked for before this time may show an older state of those engagements.
+    settles: Time,
+    /// The reader boosted it from Ebbtide, which wrote that event.
+    boosted_here: bool,
 }
 
 /// A boost, by its id on the reader's server.

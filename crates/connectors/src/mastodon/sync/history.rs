@@ -117,12 +117,12 @@ impl Session {
     }
 
     pub(super) fn has_loaded_history(&self) -> Result<bool> {
-        Ok(self.pulse.lock().current_to.is_some() && self.open_walks(HISTORY)?.is_empty())
+        Ok(self.has_polled_home()? && self.open_walks(HISTORY)?.is_empty())
     }
 
     /// How far history and gaps have got.
     pub fn progress(&self) -> Result<Progress> {
-        let mut progress = Progress { loading_history: !self.open_walks(HISTORY)?.is_empty(), ..Progress::default() };
+        let mut progress = Progress { loading_history: !self.has_loaded_history()?, ..Progress::default() };
         for (_, walk) in self.records.list::<Walk>(GAP)? {
             let Range { start, end } = progress.gap.unwrap_or(walk.span.clone());
             progress.gap = Some(start.min(walk.span.start)..end.max(walk.span.end));

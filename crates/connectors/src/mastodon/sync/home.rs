@@ -66,6 +66,10 @@ impl Session {
         Ok(())
     }
 
+    pub(super) fn has_polled_home(&self) -> Result<bool> {
+        Ok(self.records.get::<Position>("")?.is_some())
+    }
+
     async fn descend(&self, mut page: Page<Status>, from: Position) -> Result<()> {
         let sweep = page.asked - from.swept > self.beats(BEATS_BETWEEN_SWEEPS);
         let floor = (if sweep { from.newest - LATE_ARRIVALS } else { from.newest }).max(page.asked - HORIZON);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use ebbtide_events::{Span, Time, Verb};
+use ebbtide_events::{Span, Time};
 use futures_util::future::select_all;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -22,9 +22,9 @@ pub use self::history::Progress;
 use self::lists::List;
 use super::api::Api;
 use super::error::Result;
-use super::ledger::{Entry, Ledger};
+use super::ledger::Ledger;
 use super::records::Records;
-use super::{Access, Account, MastodonError};
+use super::{Account, MastodonError};
 use crate::http::Client;
 use crate::{Health, Monitor, Sink, SourceState};
 
@@ -70,7 +70,7 @@ pub(super) struct Session {
     context: Context,
     api: Api,
     records: Records,
-    ledger: Ledger,
+    pub ledger: Ledger,
     alarms: BTreeMap<Chore, Notify>,
     pulse: Mutex<Pulse>,
     /// Ids that the stream has called deleted.
@@ -86,6 +86,8 @@ struct Pulse {
     streaming: bool,
     filling_gap: bool,
     troubles: BTreeMap<Chore, String>,
+    /// The chores that have succeeded at least once.
+    done: BTreeSet<Chore>,
 }
 
 impl Session {
@@ -120,20 +122,10 @@ impl Session {
         }
     }
 
-    /// Does on the real account what the reader did here, if they allowed that. The caller writes the event.
-    pub async fn mirror(&self, post: &str, verb: Verb, undo: bool) -> Result<()> {
-        if self.account.access == Access::Read || !verb.is_engagement() {
-            return Ok(());
-        }
-        let id = match self.records.get::<Entry>(post)?.filter(|entry| !entry.id.is_empty()) {
-            Some(entry) => entry.id,
-            None if post.starts_with("http") => self.api.resolve(post).await?,
-            // It came from another network.
-            None => return Ok(()),
-        };
-        self.api.engage(&id, verb, undo).await?;
-        // Mastodon undoes in the background, and a page that is already on its way shows the old state.
-        self.ledger.note_action(post, verb, undo, Time::now() + self.beats(1)).await
+    /// Whether everything has been read once since the start, history and gaps included.
+    pub fn has_caught_up(&self) -> Result<bool> {
+        let has_run = |chore: &Chore| *chore == Chore::Stream || self.pulse.lock().done.contains(chore);
+        Ok(self.alarms.keys().all(has_run) && self.has_loaded_history()? && self.progress()?.pending == 0)
     }
 
     async fn repeat(&self, chore: Chore) -> MastodonError {
@@ -141,7 +133,10 @@ impl Session {
         loop {
             let beats = match self.perform(chore).await {
                 Ok(beats) => {
-                    self.report(|pulse| drop(pulse.troubles.remove(&chore)));
+                    self.report(|pulse| {
+                        pulse.troubles.remove(&chore);
+                        pulse.done.insert(chore);
+                    });
                     backoff.reset();
                     beats
                 }

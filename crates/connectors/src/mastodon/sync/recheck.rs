@@ -56,7 +56,10 @@ impl Session {
                 self.ledger.take(&page, Route::Elsewhere, Vec::new()).await?;
                 unanswered.retain(|id| page.items.iter().all(|status| status.id.0 != *id));
             }
-            Err(error) if error.is_status(&[400, 404, 405, 422, 501]) => self.lacks_lookup.store(true, Relaxed),
+            Err(error) if error.is_status(&[400, 404, 405, 422, 501]) => {
+                self.api.whoami(Priority::Routine).await?;
+                self.lacks_lookup.store(true, Relaxed);
+            }
             Err(error) => return Err(error),
         }
         Ok(unanswered)
@@ -72,10 +75,12 @@ impl Session {
         }
     }
 
-    /// A delete is for good and for every reader, so a bare 404 is not enough for one.
+    /// A delete is for good and for every reader, so it takes a 404 before and after a sign that the server works.
     async fn drop_status(&self, id: &str) -> Result<()> {
         self.api.whoami(Priority::Routine).await?;
-        if let Some(Uri(post)) = self.records.get(id)? {
+        if self.api.status(id).await?.is_some() {
+            Ok(())
+        } else if let Some(Uri(post)) = self.records.get(id)? {
             self.ledger.drop_post(&post, !self.is_visible_to_others(&post).await?).await
         } else if let Some(boost) = self.records.get::<Boost>(id)? {
             self.ledger.drop_boost(id, boost).await
