@@ -5,6 +5,7 @@
 //! - A source's position is committed to the [`Sink`] together with the events that led to it, so a restart neither
 //!   loses nor skips anything.
 
+pub mod bluesky;
 mod health;
 pub mod http;
 pub mod mastodon;

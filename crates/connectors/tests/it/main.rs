@@ -1,4 +1,5 @@
 //! The connectors against servers on loopback.
 
+mod bluesky;
 mod http;
 mod mastodon;

@@ -106,7 +106,13 @@ fn event(did: &str, key: &RecordKey, record: &str, arrived: Option<Time>) -> Res
 }
 
 fn written(created_at: Option<String>) -> Option<Time> {
-    created_at?.parse().ok()
+    let mut text = created_at?;
+    // The protocol allows any number of decimals, and the parser nine.
+    if let Some(point) = text.find('.') {
+        let decimals = text[point + 1..].bytes().take_while(u8::is_ascii_digit).count();
+        text.drain(point + 1 + decimals.min(9)..point + 1 + decimals);
+    }
+    text.parse().ok()
 }
 
 #[derive(Deserialize)]
