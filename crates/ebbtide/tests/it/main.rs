@@ -1,5 +1,6 @@
 //! Runs the real binary, as a user would.
 
+mod faults;
 mod harness;
 mod help;
 mod simulate;

@@ -1,4 +1,4 @@
-//! `import`, `export` and `backup`.
+//! `import`, `export`, `backup`, `stats` and `train`.
 
 use std::fs::File;
 
@@ -44,4 +44,23 @@ fn a_backup_serves_as_a_data_folder() {
     std::fs::remove_dir_all(scratch.path("data")).unwrap();
     assert!(scratch.fails(&["export"]).contains("no events in"));
     assert_eq!(scratch.ok(&["export", "--data", "copy"]), EVENTS);
+}
+
+#[test]
+fn stats_count_distinct_things() {
+    let scratch = imported();
+    scratch.write("again.jsonl", EVENTS.replace("09:20", "09:40"));
+    scratch.ok(&["import", "again.jsonl"]);
+    let stats = scratch.json(&["stats"]);
+    assert_eq!(
+        ["users", "posts", "reposts", "likes", "follows"].map(|name| stats[name].as_u64().unwrap()),
+        [2, 1, 0, 1, 1]
+    );
+}
+
+#[test]
+fn training_succeeds_with_no_events_or_few() {
+    for scratch in [Scratch::new(), imported()] {
+        assert!(scratch.ok(&["train"]).contains("built-in"));
+    }
 }
