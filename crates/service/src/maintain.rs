@@ -56,7 +56,7 @@ impl Service {
         self.refresh()?;
         self.store.compact()?;
         self.tidy_if_due(now)?;
-        if self.settings.retrain {
+        if self.settings().retrain {
             self.train_if_due(now)?;
         }
         Ok(())
@@ -71,7 +71,7 @@ impl Service {
         let mut tidying = self.upkeep.tidying.lock();
         let since_expiry = tidying.expired_at.map(|then| (now - then).micros().abs());
         let expire =
-            self.settings.retention.filter(|keep| since_expiry.is_none_or(|us| us >= keep.micros() / EXPIRIES));
+            self.settings().retention.filter(|keep| since_expiry.is_none_or(|us| us >= keep.micros() / EXPIRIES));
         if expire.is_none() && is_resting(tidying.rests_until) {
             return Ok(());
         }
@@ -84,7 +84,7 @@ impl Service {
 
     fn tidy(&self, expire: Option<Span>, now: Time) -> Result<()> {
         let _alone = self.reloading.lock();
-        let (progress, _) = self.catch_up()?;
+        let progress = self.catch_up()?;
         self.store.scrub(progress.head.position)?;
         if let Some(keep) = expire {
             self.store.expire(keep, now)?;

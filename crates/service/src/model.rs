@@ -26,6 +26,7 @@ pub fn train(
     settings: &TrainSettings,
     progress: &(dyn Fn(Step) + Sync),
 ) -> Result<(Model, ModelInfo), StoreError> {
+    let _turn = store.turn_to_train()?;
     let start = Instant::now();
     let Fold { history, head } = Fold::of(store)?;
     let model = ebbtide_engine::train(&history, settings, progress);

@@ -36,7 +36,7 @@ pub type EngineGuard<'a> = MappedRwLockReadGuard<'a, Engine>;
 /// An engine over a data folder. Share it between threads in an [`Arc`].
 pub struct Service {
     pub(crate) store: Store,
-    pub(crate) settings: Settings,
+    settings: Mutex<Settings>,
     // Locks are taken in the order of these fields.
     pub(crate) upkeep: Upkeep,
     pub(crate) reloading: Mutex<()>,
@@ -63,10 +63,24 @@ pub(crate) struct Progress {
 impl Service {
     /// Loads the store in `folder`, creating it if need be.
     pub fn open(folder: &Path, settings: Settings) -> Result<Self, ServiceError> {
-        let store = Store::open(folder)?;
+        Self::over(Store::open(folder)?, settings)
+    }
+
+    /// Loads a store that is already open.
+    pub fn over(store: Store, settings: Settings) -> Result<Self, ServiceError> {
         let (live, progress) = load(&store)?;
-        let (live, progress) = (RwLock::new(live), Mutex::new(progress));
+        let (settings, live, progress) = (Mutex::new(settings), RwLock::new(live), Mutex::new(progress));
         Ok(Self { store, settings, upkeep: Upkeep::default(), reloading: Mutex::default(), progress, live })
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> Settings {
+        self.settings.lock().clone()
+    }
+
+    /// Changes the settings, from the next [`maintain`](Self::maintain) on.
+    pub fn configure(&self, settings: Settings) {
+        *self.settings.lock() = settings;
     }
 
     /// The store, for its records and for bulk imports. After an import, call [`refresh`](Self::refresh).
@@ -90,16 +104,20 @@ impl Service {
 
     /// Takes in the events and models that other processes have added. With none, this takes microseconds.
     pub fn refresh(&self) -> Result<(), ServiceError> {
-        let (progress, head) = self.catch_up()?;
-        if progress.missed_erasure {
+        self.refresh_events()?;
+        if let Some(_alone) = self.reloading.try_lock() {
+            self.change_model()?;
+        }
+        Ok(())
+    }
+
+    /// Takes in the events that other processes have added, but leaves the slower change of model for later.
+    pub fn refresh_events(&self) -> Result<(), ServiceError> {
+        if self.catch_up()?.missed_erasure {
             let _alone = self.reloading.lock();
             if self.progress.lock().missed_erasure {
                 self.reload()?;
             }
-        } else if progress.head.model != head.model
-            && let Some(_alone) = self.reloading.try_lock()
-        {
-            self.reload()?;
         }
         Ok(())
     }
@@ -108,9 +126,7 @@ impl Service {
     pub fn train(&self, settings: &TrainSettings, progress: &(dyn Fn(Step) + Sync)) -> Result<ModelInfo, ServiceError> {
         let (_, info) = model::train(&self.store, settings, progress)?;
         let _alone = self.reloading.lock();
-        if self.progress.lock().head.model != self.store.head()?.model {
-            self.reload()?;
-        }
+        self.change_model()?;
         Ok(info)
     }
 
@@ -119,8 +135,16 @@ impl Service {
         warm(&self.engine());
     }
 
-    /// Applies the log's new events. Returns how far the engine has come, and where the store stands.
-    pub(crate) fn catch_up(&self) -> Result<(Progress, Head)> {
+    /// Changes to the published model, if that is new. The caller holds `reloading`.
+    fn change_model(&self) -> Result<()> {
+        if self.progress.lock().head.model != self.store.head()?.model {
+            self.reload()?;
+        }
+        Ok(())
+    }
+
+    /// Applies the log's new events, and returns how far the engine has come.
+    pub(crate) fn catch_up(&self) -> Result<Progress> {
         let head = self.store.head()?;
         let mut progress = self.progress.lock();
         if progress.head.position < head.position {
@@ -129,7 +153,7 @@ impl Service {
                 events.iter().for_each(|event| live.engine.apply(event));
             })?;
         }
-        Ok((*progress, head))
+        Ok(*progress)
     }
 
     /// Makes a new engine beside the running one, and swaps them. The caller holds `reloading`.

@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use crate::error::StoreError;
 use crate::files;
 use crate::log::{LOG_FILE, Store};
+use crate::replica::NOTES;
 
 impl Store {
     /// Whether `folder` holds a store.
@@ -32,7 +33,11 @@ impl Store {
         let copied = self.database.connected(|connection| Ok(connection.execute("VACUUM INTO ?", [name])?));
         copied.inspect_err(|_| drop(files::remove(&draft)))?;
         // The copy inherits every setting but this one.
-        Connection::open(&draft)?.execute_batch("PRAGMA journal_mode = WAL")?;
+        let copy = Connection::open(&draft)?;
+        copy.execute_batch("PRAGMA journal_mode = WAL")?;
+        // A backup of a cluster's node stands alone.
+        copy.execute("DELETE FROM record WHERE space = ?", [NOTES])?;
+        drop(copy);
         self.copy_other_files(folder)?;
         let finish = || File::options().write(true).open(&draft)?.sync_all().and_then(|()| fs::rename(&draft, &log));
         finish().map_err(StoreError::at(&log))?;

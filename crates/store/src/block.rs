@@ -17,7 +17,7 @@ pub(crate) const VISIBLE: i64 = 0;
 
 /// A block being filled.
 pub(crate) struct Block {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     /// How many events it holds.
     pub count: u64,
     earliest: Time,
@@ -125,8 +125,7 @@ impl Entry {
     }
 
     pub fn events(&self, connection: &Connection) -> Result<Vec<Event>> {
-        let events: Option<Vec<_>> =
-            self.with_bytes(connection, |bytes| codec::records(bytes).map(codec::decode).collect())?;
+        let events = self.with_bytes(connection, codec::decode_all)?;
         events.filter(|events| !events.is_empty()).ok_or_else(|| self.damaged())
     }
 

@@ -32,6 +32,11 @@ pub(crate) fn records(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// The events of a block, unless one is unreadable.
+pub(crate) fn decode_all(block: &[u8]) -> Option<Vec<Event>> {
+    records(block).map(decode).collect()
+}
+
 pub(crate) fn fingerprint(record: &[u8]) -> Fingerprint {
     xxhash_rust::xxh3::xxh3_128(record)
 }
@@ -48,7 +53,7 @@ macro_rules! layout {
             }
         }
 
-        pub(crate) fn decode(record: &[u8]) -> Option<Event> {
+        fn decode(record: &[u8]) -> Option<Event> {
             let (tag, mut rest) = record.split_first()?;
             match tag {
                 $($tag => Some(Event::$kind($type { $($field: $($form::)?take(&mut rest)?),* }.into())),)*

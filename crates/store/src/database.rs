@@ -11,7 +11,7 @@ use crate::error::{Result, StoreError};
 use crate::files::{self, Lock};
 
 /// Covers `schema.sql` and the encoding of events.
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const PAGE_BYTES: usize = 8192;
 /// How long to wait for another process's transaction, in milliseconds.
 const PATIENCE: i32 = 30_000;

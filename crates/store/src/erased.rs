@@ -25,6 +25,10 @@ impl Erased {
         Self { users: keyed(b"user"), posts: keyed(b"post"), hashes: FxHashSet::default(), last: 0 }
     }
 
+    pub fn stored_key(connection: &Connection) -> Result<[u8; 16]> {
+        Ok(connection.query_row("SELECT hash_key FROM state", [], |row| row.get(0))?)
+    }
+
     pub fn last_stored(connection: &Connection) -> Result<i64> {
         Ok(connection.prepare_cached("SELECT ifnull(max(id), 0) FROM erased")?.query_row([], |row| row.get(0))?)
     }
@@ -45,6 +49,10 @@ impl Erased {
 
     pub fn post_hash(&self, id: &str) -> Hash {
         self.posts.hash(id.as_bytes()).as_bytes()
+    }
+
+    pub fn hashes(&self) -> impl Iterator<Item = Hash> {
+        self.hashes.iter().copied()
     }
 
     pub fn contains(&self, hash: &Hash) -> bool {

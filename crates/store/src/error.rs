@@ -35,6 +35,9 @@ pub enum StoreError {
     /// Another program has held the log for too long.
     #[error("another program is holding the event log; try again")]
     Busy,
+    /// The cluster that this store belongs to failed or refused. Unlike any other, such a write may yet take effect.
+    #[error("{0}")]
+    Cluster(String),
     /// Anything else that SQLite reports.
     #[error("cannot use the event log: {0}")]
     Database(rusqlite::Error),

@@ -18,6 +18,7 @@ use crate::erased::Erased;
 use crate::error::{Result, StoreError};
 use crate::files;
 use crate::log::{Store, advance};
+use crate::replica::Update;
 
 /// Bounds both the blocks waiting to be written and those in one transaction.
 const QUEUE: usize = 16;
@@ -106,8 +107,21 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Makes the whole import durable and visible.
+    /// Makes the whole import durable and visible. In a cluster that happens block by block.
     pub fn commit(mut self) -> Result<Imported, StoreError> {
+        let store = self.store;
+        let Some(upstream) = store.upstream()? else { return self.commit_here() };
+        self.flush()?;
+        self.finish_writing()?;
+        for entry in store.database.read(|view| Entry::select(view, "import = ? ORDER BY position", [self.id]))? {
+            let events = store.database.read(|view| entry.events(view))?;
+            upstream.append(store, &store.encode(Update { events, rows: Vec::new() })?)?;
+            store.database.write(Durable::Later, |connection| entry.remove(connection))?;
+        }
+        Ok(self.totals)
+    }
+
+    pub(crate) fn commit_here(mut self) -> Result<Imported> {
         self.flush()?;
         self.finish_writing()?;
         self.store.database.write(Durable::Now, |connection| {

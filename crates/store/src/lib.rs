@@ -6,6 +6,7 @@
 //! - A `delete` or `forget` is stored like any event, so whoever folds the log hides the content at once.
 //!   [`Store::scrub`] later removes both from the files, and keeps a keyed hash that turns them away from then on.
 //! - Removing anything starts a new [epoch](Head::epoch). State folded in an earlier one must be folded again.
+//! - A store with an [`Upstream`] is one copy of a cluster's log. Its writes go there first.
 //!
 //! ```
 //! use ebbtide_events::{Event, Time};
@@ -23,6 +24,7 @@
 
 mod backup;
 mod block;
+mod checkpoint;
 mod codec;
 mod database;
 mod erased;
@@ -31,6 +33,7 @@ mod files;
 mod import;
 mod log;
 mod records;
+mod replica;
 mod retention;
 mod snapshot;
 mod upkeep;
@@ -40,4 +43,5 @@ pub use files::write_private;
 pub use import::{Import, Imported};
 pub use log::{Batch, Head, Store};
 pub use records::Change;
+pub use replica::{Replica, Upstream};
 pub use snapshot::Snapshot;

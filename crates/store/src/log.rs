@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ebbtide_events::{Event, Time};
 use parking_lot::{RwLock, RwLockReadGuard};
@@ -16,6 +16,7 @@ use crate::erased::Erased;
 use crate::error::{Result, StoreError};
 use crate::files::{self, Lock};
 use crate::records::Change;
+use crate::replica::{Update, Upstream};
 
 pub(crate) const LOG_FILE: &str = "events.db";
 
@@ -23,7 +24,8 @@ pub(crate) const LOG_FILE: &str = "events.db";
 pub struct Store {
     folder: PathBuf,
     pub(crate) database: Arc<Database>,
-    erased: RwLock<Erased>,
+    pub(crate) erased: RwLock<Erased>,
+    pub(crate) upstream: OnceLock<Arc<dyn Upstream>>,
     /// Held by whoever replaces blocks, changes the epoch or writes the snapshot.
     pub(crate) upkeep: Lock,
     /// Shared by running imports. When it is free, any unfinished import is dead.
@@ -59,8 +61,8 @@ impl Store {
         files::create_folder(&folder)?;
         let (upkeep, importing) = (Lock(folder.join("upkeep.lock")), Lock(folder.join("import.lock")));
         let database = Arc::new(Database::open(folder.join(LOG_FILE), &upkeep)?);
-        let key = database.read(|view| Ok(view.query_row("SELECT hash_key FROM state", [], |row| row.get(0))?))?;
-        Ok(Self { folder, database, erased: RwLock::new(Erased::new(key)), upkeep, importing })
+        let erased = RwLock::new(Erased::new(database.read(Erased::stored_key)?));
+        Ok(Self { folder, database, erased, upstream: OnceLock::new(), upkeep, importing })
     }
 
     /// The data folder.
@@ -81,14 +83,24 @@ impl Store {
 
     /// Adds events and changes records, durably and all or nothing. For more than a few megabytes, use an
     /// [import](Self::import).
-    pub fn append(&self, mut events: Vec<Event>, changes: &[Change]) -> Result<(), StoreError> {
-        self.database.write(Durable::Now, |connection| {
-            let erased = self.erased(connection)?;
-            erased.clean(&mut events);
-            let block = Block::of(&events);
-            block.insert(connection, VISIBLE, advance(connection, block.count)?, Time::now())?;
-            changes.iter().try_for_each(|change| change.apply(connection, &erased))
-        })
+    pub fn append(&self, events: Vec<Event>, changes: &[Change]) -> Result<(), StoreError> {
+        let rows = self.database.read(|view| {
+            let erased = self.erased(view)?;
+            Ok(changes.iter().map(|change| change.to_row(&erased)).collect())
+        })?;
+        let update = Update { events, rows };
+        match self.upstream()? {
+            Some(upstream) => upstream.append(self, &self.encode(update)?),
+            None => self.database.write(Durable::Now, |connection| self.apply(connection, update)),
+        }
+    }
+
+    pub(crate) fn apply(&self, connection: &Connection, mut update: Update) -> Result<()> {
+        let erased = self.erased(connection)?;
+        erased.clean(&mut update.events);
+        let block = Block::of(&update.events);
+        block.insert(connection, VISIBLE, advance(connection, block.count)?, Time::now())?;
+        update.rows.iter().try_for_each(|row| row.apply(connection, &erased))
     }
 
     /// The log after `position`, up to its end. No transaction stays open between batches.

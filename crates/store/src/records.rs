@@ -2,8 +2,9 @@
 
 use ebbtide_events::Time;
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
-use crate::erased::Erased;
+use crate::erased::{Erased, Hash};
 use crate::error::{Result, StoreError};
 use crate::log::Store;
 
@@ -55,17 +56,48 @@ impl Change {
         Self { dated: Some(time), ..self }
     }
 
-    pub(crate) fn apply(&self, connection: &Connection, erased: &Erased) -> Result<()> {
-        let Self { space, key, value, .. } = self;
-        let owner = self.owner.as_deref().map(|user| erased.user_hash(user));
-        let subject = self.subject.as_ref().map(|subject| match subject {
-            Subject::User(id) => erased.user_hash(id),
-            Subject::Post(id) => erased.post_hash(id),
-        });
-        if value.is_none() || owner.iter().chain(&subject).any(|hash| erased.contains(hash)) {
+    pub(crate) fn to_row(&self, erased: &Erased) -> Row {
+        Row {
+            space: self.space.clone(),
+            key: self.key.clone(),
+            value: self.value.clone(),
+            owner: self.owner.as_deref().map(|user| erased.user_hash(user)),
+            subject: self.subject.as_ref().map(|subject| match subject {
+                Subject::User(id) => erased.user_hash(id),
+                Subject::Post(id) => erased.post_hash(id),
+            }),
+            dated: self.dated.map(Time::micros),
+        }
+    }
+}
+
+/// A change as the table takes it, with hashes in place of ids.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Row {
+    space: String,
+    key: String,
+    value: Option<String>,
+    owner: Option<Hash>,
+    subject: Option<Hash>,
+    dated: Option<i64>,
+}
+
+impl Row {
+    pub fn all_outside(connection: &Connection, space: &str) -> Result<Vec<Self>> {
+        let mut query = connection.prepare("SELECT * FROM record WHERE space <> ?")?;
+        let rows = query.query_map([space], |row| {
+            let (space, key, value, owner, subject, dated) = row.try_into()?;
+            Ok(Self { space, key, value, owner, subject, dated })
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    pub fn apply(&self, connection: &Connection, erased: &Erased) -> Result<()> {
+        let Self { space, key, value, owner, subject, dated } = self;
+        if value.is_none() || owner.iter().chain(subject).any(|hash| erased.contains(hash)) {
             connection.prepare_cached("DELETE FROM record WHERE space = ? AND key = ?")?.execute([space, key])?;
         } else {
-            let row = params![space, key, value, owner, subject, self.dated.map(Time::micros)];
+            let row = params![space, key, value, owner, subject, dated];
             connection.prepare_cached("REPLACE INTO record VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
         }
         Ok(())

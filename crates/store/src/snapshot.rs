@@ -77,6 +77,12 @@ impl Store {
 
     /// Replaces the model, erases the old one, and returns the new [`Head::model`].
     pub fn publish_model(&self, bytes: &[u8]) -> Result<u64, StoreError> {
+        let Some(upstream) = self.upstream()? else { return self.replace_model(bytes) };
+        upstream.publish_model(self, bytes)?;
+        Ok(self.head()?.model)
+    }
+
+    pub(crate) fn replace_model(&self, bytes: &[u8]) -> Result<u64> {
         let serial = self.database.write(Durable::Now, |connection| {
             connection.execute("DELETE FROM model", [])?;
             let sql = "INSERT INTO model (checksum, bytes) VALUES (?, ?) RETURNING serial";

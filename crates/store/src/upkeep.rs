@@ -148,7 +148,7 @@ fn target(event: &Event, erased: &Erased) -> Option<Hash> {
     Some(hash).filter(|hash| !erased.contains(hash))
 }
 
-fn record_erased(connection: &Connection, hashes: &[Hash], through: u64) -> Result<()> {
+pub(crate) fn record_erased(connection: &Connection, hashes: &[Hash], through: u64) -> Result<()> {
     let last = Erased::last_stored(connection)?;
     let mut insert = connection.prepare("INSERT INTO erased (hash) VALUES (?)")?;
     for hash in hashes {

@@ -4,5 +4,6 @@ mod erasure;
 mod faults;
 mod import;
 mod log;
+mod replica;
 mod retention;
 mod support;
