@@ -6,6 +6,7 @@ mod commands;
 mod global;
 mod logging;
 mod reader;
+mod settings;
 mod terminal;
 
 use std::io;

@@ -52,7 +52,7 @@ pub use engine::{Engine, View};
 pub use features::Group;
 pub use history::{History, PostIx, Stats, UserIx};
 pub use model::{Model, Scorer, ScorerReport, Scorers, TextModel};
-pub use page::{Item, Page, Person, PostView};
+pub use page::{Item, Layout, Page, Person, Position, PostView};
 pub use query::{Query, Question, Scope};
 pub use ranker::{DROPPED, Learned, Ranker, Rule};
 pub use scene::{Ranked, Scene};

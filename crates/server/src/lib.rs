@@ -1,1 +1,26 @@
 //! Ebbtide's HTTP API, web reader and feed generator.
+//!
+//! - Every page, whoever asks for it, comes from [`page`]. The server keeps no state between pages.
+//! - Handlers never block: the engine and the store are reached through [`App::blocking`].
+//! - A handler that takes a [`Caller`] has checked a credential. No credential, query string or post is logged.
+
+mod access;
+mod api;
+mod app;
+mod config;
+mod cursor;
+mod guard;
+mod limits;
+mod metrics;
+mod problem;
+mod routes;
+mod serve;
+mod timeline;
+
+pub use access::{Caller, Credential, Credentials, Kind, operator_token};
+pub use app::App;
+pub use config::{Config, ConfigError};
+pub use problem::Problem;
+pub use routes::router;
+pub use serve::{Server, StartError, stop_signal};
+pub use timeline::{MAX_LIMIT, PageRequest, Timeline, page};

@@ -7,6 +7,7 @@ mod export;
 mod import;
 mod man;
 mod profile;
+mod serve;
 mod simulate;
 mod stats;
 mod topics;
@@ -20,6 +21,7 @@ pub enum Command {
     Train(train::Args),
     Profile(profile::Args),
     Topics(topics::Args),
+    Serve(serve::Args),
     Stats(stats::Args),
     Eval(eval::Args),
     Export(export::Args),
@@ -36,6 +38,7 @@ impl Command {
             Self::Train(args) => args.run(global),
             Self::Profile(args) => args.run(global),
             Self::Topics(args) => args.run(global),
+            Self::Serve(args) => args.run(global),
             Self::Stats(args) => args.run(global),
             Self::Eval(args) => args.run(global),
             Self::Export(args) => args.run(global),

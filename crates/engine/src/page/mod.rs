@@ -1,12 +1,17 @@
 //! A ranking laid out for a reader.
 
+mod cascade;
+mod shape;
+mod walk;
+
 use ebbtide_events::{Media, Time};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::engine::Engine;
+pub use walk::{Layout, Position};
+
 use crate::history::{Attachment, PostIx, UserIx};
-use crate::query::{Query, Question};
+use crate::query::Question;
 use crate::ranker::Ranker;
 use crate::scene::{Ranked, Scene};
 
@@ -80,27 +85,12 @@ pub struct Person {
     pub avatar: Option<String>,
 }
 
-impl Engine {
-    /// The first page for a query.
-    pub fn page(&self, query: &Query, ranker: &dyn Ranker) -> Page {
-        let scene = self.scene(query);
-        let mut ranking = scene.rank(ranker);
-        if let Some(reader) = scene.reader_facts().filter(|_| !query.plain) {
-            let seen =
-                reader.seen().during(scene.start..scene.at).iter().filter(|act| scene.history().stands(act, scene.at));
-            let seen: FxHashSet<PostIx> = seen.map(|act| act.post).collect();
-            ranking.retain(|ranked| !seen.contains(&scene.candidates()[ranked.candidate].post));
-        }
-        ranking.truncate(query.limit);
-        scene.page(&ranking, ranker)
-    }
-}
-
 impl Scene<'_> {
-    /// Lays out these candidates, in this order.
-    pub fn page(&self, shown: &[Ranked], ranker: &dyn Ranker) -> Page {
+    /// Lays out these candidates, in this order, with the ranker's reasons if it is given.
+    fn page(&self, shown: &[Ranked], ranker: Option<&dyn Ranker>) -> Page {
         let places: Vec<usize> = shown.iter().map(|ranked| ranked.candidate).collect();
-        let items = shown.iter().zip(ranker.explain(self, &places)).map(|(ranked, reasons)| self.item(ranked, reasons));
+        let reasons = ranker.map_or_else(|| vec![Vec::new(); shown.len()], |ranker| ranker.explain(self, &places));
+        let items = shown.iter().zip(reasons).map(|(ranked, reasons)| self.item(ranked, reasons));
         let personal = self.reader_facts().is_some_and(|reader| {
             let acts = [&reader.responses, &reader.posts, reader.feedback()];
             acts.iter().any(|acts| !acts.before(self.at).is_empty()) || reader.tag_choices(self.at).next().is_some()

@@ -1,0 +1,135 @@
+//! Who is calling, and what they may reach.
+
+mod credentials;
+mod operator;
+
+use axum::extract::{FromRef, FromRequestParts};
+use axum::http::HeaderMap;
+use axum::http::header::{AUTHORIZATION, COOKIE};
+use axum::http::request::Parts;
+use base64::Engine as _;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use ring::rand::SystemRandom;
+
+pub use credentials::{Credential, Credentials, Kind};
+pub use operator::operator_token;
+
+use crate::{App, Problem};
+
+/// The bearer of a valid token or session cookie. As an extractor it answers 401, or 429 past a reader's rate.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// The one reader whose data they may reach, or `None` for the operator.
+    pub reader: Option<String>,
+    /// The fingerprint of the secret that they showed.
+    fingerprint: String,
+}
+
+impl Caller {
+    /// Succeeds for the operator, and for this reader.
+    pub fn may_reach(&self, reader: &str) -> Result<(), Problem> {
+        match &self.reader {
+            Some(own) if own != reader => Err(Problem::forbidden("this token is for another reader")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Succeeds for the operator alone.
+    pub fn must_be_operator(&self) -> Result<(), Problem> {
+        self.reader.as_ref().map_or(Ok(()), |_| Err(Problem::forbidden("this needs the operator's token")))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller
+where
+    App: FromRef<S>,
+{
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        App::from_ref(state).caller(&parts.headers)
+    }
+}
+
+impl App {
+    /// Who sent these headers: the bearer of the token, or else of the session cookie.
+    pub fn caller(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
+        if let Some(header) = headers.get(AUTHORIZATION) {
+            let token = header.to_str().ok().and_then(|header| header.split_once(' '));
+            let token = token.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+            let (_, token) = token.ok_or_else(|| Problem::unauthorized("send `Authorization: Bearer <token>`"))?;
+            return self.identify(token, Kind::Token);
+        }
+        let prefix = format!("{}=", self.cookie_name());
+        let cookies = headers.get_all(COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
+        match cookies.flat_map(|line| line.split(';')).find_map(|cookie| cookie.trim().strip_prefix(&prefix)) {
+            Some(secret) => self.identify(secret, Kind::Session),
+            None => Err(Problem::unauthorized("this needs a token; send `Authorization: Bearer <token>`")),
+        }
+    }
+
+    /// The bearer of a secret of this kind. The operator's token is a [`Kind::Token`].
+    pub fn identify(&self, secret: &str, kind: Kind) -> Result<Caller, Problem> {
+        // Comparing hashes takes the same time however much of a guess is right.
+        let fingerprint = fingerprint(secret.trim());
+        if kind == Kind::Token && fingerprint == self.operator.fingerprint {
+            return Ok(self.operator.clone());
+        }
+        let credentials = self.credentials();
+        let refusal = || Problem::unauthorized("the token or session is unknown, expired or revoked");
+        let credential = credentials.find(&fingerprint)?.filter(|found| found.kind == kind).ok_or_else(refusal)?;
+        if let Some(parent) = credential.parent.as_ref().filter(|&parent| *parent != self.operator.fingerprint) {
+            credentials.find(parent)?.ok_or_else(refusal)?;
+        }
+        credential.reader.iter().try_for_each(|reader| self.throttle(reader))?;
+        Ok(Caller { reader: credential.reader, fingerprint })
+    }
+
+    /// The operator.
+    pub fn operator(&self) -> &Caller {
+        &self.operator
+    }
+
+    /// Exchanges a token or a sign-in link's secret for a session, and returns the `Set-Cookie` header's value.
+    pub async fn sign_in(&self, secret: String) -> Result<String, Problem> {
+        let session = self.blocking(move |app| {
+            if let Ok(caller) = app.identify(&secret, Kind::Token) {
+                return Ok(app.credentials().issue_for(&caller, caller.reader.as_deref(), Kind::Session)?.0);
+            }
+            let Caller { reader, fingerprint } = app.identify(&secret, Kind::Link)?;
+            app.credentials().revoke(&fingerprint)?;
+            Ok(app.credentials().issue(reader.as_deref(), Kind::Session, "")?.0)
+        });
+        let lifetime = Kind::Session.lifetime().map_or(0.0, |span| span.seconds());
+        Ok(self.cookie(&session.await?, lifetime))
+    }
+
+    /// Ends the caller's session, and returns the `Set-Cookie` header's value.
+    pub async fn sign_out(&self, caller: Caller) -> Result<String, Problem> {
+        self.blocking(move |app| Ok(app.credentials().revoke(&caller.fingerprint)?)).await?;
+        Ok(self.cookie("", 0.0))
+    }
+
+    fn cookie(&self, secret: &str, seconds: f64) -> String {
+        let secure = self.config.server.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+        let secure = if secure { "; Secure" } else { "" };
+        format!("{}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name())
+    }
+
+    /// Browsers share cookies between the ports of a host, so two servers there need two names.
+    fn cookie_name(&self) -> String {
+        format!("ebbtide_{}", &self.operator.fingerprint[..4])
+    }
+}
+
+/// 256 random bits, safe in a URL or a cookie.
+pub(crate) fn new_secret() -> String {
+    let bytes = ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).expect("the system has a source of randomness");
+    format!("ebb_{}", BASE64_URL_SAFE_NO_PAD.encode(bytes.expose()))
+}
+
+/// What is kept in place of a secret: half of its SHA-256, in hexadecimal.
+fn fingerprint(secret: &str) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, secret.as_bytes());
+    format!("{:032x}", u128::from_be_bytes(*digest.as_ref().first_chunk().expect("a digest has 32 bytes")))
+}

@@ -1,0 +1,135 @@
+//! What every handler and background task shares.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ebbtide_connectors::{Health, Sink, SinkError};
+use ebbtide_events::Event;
+use ebbtide_service::Service;
+use ebbtide_store::Change;
+use tokio::sync::watch;
+
+use crate::limits::Limits;
+use crate::metrics::Metrics;
+use crate::{Caller, Config, Credentials, PageRequest, Problem, Timeline};
+
+/// A running server's state. Clones share it.
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+pub struct Shared {
+    /// The engine and the store. Its methods block, so call them through [`App::blocking`].
+    pub service: Arc<Service>,
+    /// The settings.
+    pub config: Config,
+    /// How the connected sources are doing.
+    pub sources: Health,
+    pub(crate) operator: Caller,
+    pub(crate) limits: Limits,
+    pub(crate) metrics: Metrics,
+    stopping: watch::Sender<bool>,
+}
+
+impl Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl App {
+    /// The state of a server over `service`.
+    pub fn new(service: Service, config: Config, operator_token: &str) -> Self {
+        Self(Arc::new(Shared {
+            service: Arc::new(service),
+            sources: Health::default(),
+            operator: Caller::operator(operator_token),
+            limits: Limits::new(&config.limits),
+            metrics: Metrics::default(),
+            stopping: watch::Sender::new(false),
+            config,
+        }))
+    }
+
+    /// Runs work that blocks, off the threads that serve connections. A panic becomes a 500.
+    pub async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&App) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let app = self.clone();
+        tokio::task::spawn_blocking(move || work(&app)).await.map_err(Problem::internal)?
+    }
+
+    /// Runs work that reads the engine, once that has every acknowledged event and a core is free.
+    pub async fn reading<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&App) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let turn = self.limits.turn_to_read().await?;
+        let refreshed = move |app: &App| {
+            let _turn = turn;
+            app.service.refresh()?;
+            work(app)
+        };
+        self.blocking(refreshed).await
+    }
+
+    /// A page. The caller has checked that whoever asks may read it.
+    pub async fn page(&self, request: PageRequest) -> Result<Timeline, Problem> {
+        self.reading(move |app| crate::page(&app.service, &app.config, request)).await
+    }
+
+    /// Adds events, all or nothing. On return they are durable, and the next page reflects them.
+    pub async fn append(&self, events: Vec<Event>) -> Result<(), Problem> {
+        self.blocking(|app| Ok(app.service.append(events, &[])?)).await
+    }
+
+    /// Where a connector puts its events.
+    pub fn sink(&self) -> Arc<dyn Sink> {
+        Arc::new(ServiceSink(Arc::clone(&self.service)))
+    }
+
+    /// Readers' tokens and sessions.
+    pub fn credentials(&self) -> Credentials<'_> {
+        Credentials::from(&*self.service)
+    }
+
+    /// Runs a task in the background, and drops it when the server stops.
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let stopping = self.stopping();
+        tokio::spawn(async move {
+            tokio::select! {
+                () = stopping => {}
+                () = task => {}
+            }
+        });
+    }
+
+    /// Completes when the server begins to stop.
+    pub fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
+        let mut stopping = self.stopping.subscribe();
+        async move { _ = stopping.wait_for(|&stopping| stopping).await }
+    }
+
+    /// Ends the background tasks, and closes each connection once its request is answered.
+    pub fn stop(&self) {
+        self.stopping.send_replace(true);
+    }
+}
+
+struct ServiceSink(Arc<Service>);
+
+impl Sink for ServiceSink {
+    fn append(&self, events: Vec<Event>, changes: &[Change]) -> Result<(), SinkError> {
+        self.0.append(events, changes).map_err(SinkError::new)
+    }
+
+    fn get(&self, space: &str, key: &str) -> Result<Option<String>, SinkError> {
+        Sink::get(self.0.store(), space, key)
+    }
+
+    fn list(&self, space: &str, prefix: &str) -> Result<Vec<(String, String)>, SinkError> {
+        Sink::list(self.0.store(), space, prefix)
+    }
+}
