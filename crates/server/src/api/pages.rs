@@ -1,0 +1,81 @@
+//! Ranked pages out.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use ebbtide_engine::Scope;
+use ebbtide_events::Time;
+use serde::Deserialize;
+
+use crate::{App, Caller, PageRequest, Problem, Timeline};
+
+#[derive(Deserialize)]
+pub(super) struct Paging {
+    /// The size of the page.
+    limit: Option<usize>,
+    /// From the page before. It stands in for every other parameter but `limit`.
+    cursor: Option<String>,
+    /// The clock for this request, as RFC 3339 or a date. Only the operator may set it before the newest event.
+    at: Option<String>,
+    /// Asks for a catch-up on what was delivered from this time on, at most 14 days back.
+    since: Option<String>,
+    /// The ranker's name, such as `default`, `newest` or `lda+personal-lifespan`.
+    ranker: Option<String>,
+    /// Score order, with no page shaping.
+    plain: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Scoping {
+    /// Where posts come from. The default is `following` for a reader who has deliveries.
+    scope: Option<ScopeName>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ScopeName {
+    Following,
+    Discover,
+}
+
+pub(super) async fn timeline(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(paging): Query<Paging>,
+    Query(Scoping { scope }): Query<Scoping>,
+) -> Result<Json<Timeline>, Problem> {
+    let scope = scope.map(|name| match name {
+        ScopeName::Following => Scope::Following,
+        ScopeName::Discover => Scope::Discover,
+    });
+    answer(&app, &caller, paging, PageRequest { scope, ..PageRequest::new(id) }).await
+}
+
+async fn answer(app: &App, caller: &Caller, paging: Paging, base: PageRequest) -> Result<Json<Timeline>, Problem> {
+    caller.may_reach(&base.reader)?;
+    let request = PageRequest {
+        limit: paging.limit.unwrap_or(base.limit),
+        cursor: paging.cursor,
+        at: time("at", paging.at)?,
+        since: time("since", paging.since)?,
+        ranker: paging.ranker.unwrap_or(base.ranker),
+        plain: paging.plain.unwrap_or(base.plain),
+        ..base
+    };
+    if let Some(at) = request.at.filter(|_| caller.reader.is_some() && request.cursor.is_none()) {
+        let newest = app.reading(|app| Ok(app.service.engine().history().last_activity(Time::now()))).await?;
+        if newest.is_some_and(|newest| at < newest) {
+            return Err(Problem::forbidden("an `at` before the newest event needs the operator's token"));
+        }
+    }
+    app.page(request).await.map(Json)
+}
+
+/// The `+` of an offset arrives as a space unless the caller escaped it.
+fn time(name: &str, text: Option<String>) -> Result<Option<Time>, Problem> {
+    let read = |text: String| {
+        let with_offset = text.rsplit_once(' ').map(|(local, offset)| format!("{local}+{offset}"));
+        Time::from_time_or_date(&text).or_else(|error| with_offset.and_then(|text| text.parse().ok()).ok_or(error))
+    };
+    text.map(read).transpose().map_err(|error| Problem::bad_request(format!("`{name}`: {error}")))
+}
