@@ -2,6 +2,8 @@
 
 use std::io;
 
+use crate::options::Options;
+
 /// One record that cannot be read. The rest of its file is unaffected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize)]
 #[error("{file}, line {line}: {cause}")]
@@ -33,6 +35,16 @@ pub enum ReadError {
         /// The cause and, where there is one, the remedy.
         cause: String,
     },
+    /// A table can be read in more than one way, or not with the options given.
+    #[error("{file}: {cause}")]
+    Unclear {
+        /// The file.
+        file: String,
+        /// The cause, and the columns found.
+        cause: String,
+        /// The options that were given, with a guess at those that are lacking.
+        advice: Box<Options>,
+    },
     /// The caller chose to stop at a bad record.
     #[error(transparent)]
     Record(#[from] BadRecord),
@@ -42,6 +54,8 @@ pub enum ReadError {
 #[derive(Debug)]
 pub(crate) enum Stop {
     Io(io::Error),
+    Unusable(String),
+    Unclear(String, Box<Options>),
     /// The caller refused a piece, and holds its own error.
     Refused,
 }

@@ -1,8 +1,12 @@
 //! Reads other programs' JSON, which is looser than its documentation.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer, IgnoredAny, Visitor};
+
+/// The cause given for a record that ends too soon.
+pub(crate) const CUT_OFF: &str = "the JSON is cut off";
 
 /// Parses one record. The error leaves out serde's line, which would count from the record and not the file.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, String> {
@@ -11,13 +15,18 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, String
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
         let cause: String = cause.chars().filter(|c| !c.is_control()).take(200).collect();
         if error.is_eof() {
-            "the JSON is cut off".to_owned()
+            CUT_OFF.to_owned()
         } else if error.is_syntax() {
             format!("invalid JSON: {cause}")
         } else {
             cause
         }
     })
+}
+
+/// The keys of an object.
+pub(crate) fn keys(record: &str) -> Result<Vec<String>, String> {
+    parse::<BTreeMap<String, IgnoredAny>>(record).map(|object| object.into_keys().collect())
 }
 
 /// For `deserialize_with`: null reads as the default.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ebbtide_text::cleaning::Lexicon;
 
-use crate::input::unpack;
+use crate::source::{Meter, unpack};
 
 /// Twenty times the largest lexicon of Portuguese.
 const MAX_BYTES: u64 = 1 << 30;
@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 1 << 30;
 pub fn read_lexicon(path: &Path) -> io::Result<Lexicon> {
     let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
     let mut bytes = Vec::new();
-    if unpack(File::open(path)?)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+    if unpack(File::open(path)?, &Meter::default())?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
         return Err(invalid("it is larger than the limit of 1 GiB".into()));
     }
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);

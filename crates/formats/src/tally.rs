@@ -16,6 +16,8 @@ pub struct Tally {
     pub unused: BTreeMap<&'static str, u64>,
     /// Bad records that the caller skipped.
     pub invalid: u64,
+    /// What was assumed, and what the user may want to do next.
+    pub notes: Vec<String>,
 }
 
 impl Tally {
@@ -39,6 +41,6 @@ impl fmt::Display for Tally {
         if self.invalid > 0 {
             write!(formatter, "\n  skipped: invalid records ({})", self.invalid)?;
         }
-        Ok(())
+        self.notes.iter().try_for_each(|note| write!(formatter, "\n  note: {note}"))
     }
 }

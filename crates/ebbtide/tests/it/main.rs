@@ -3,5 +3,6 @@
 mod faults;
 mod harness;
 mod help;
+mod import;
 mod simulate;
 mod storage;

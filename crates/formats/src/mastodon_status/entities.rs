@@ -65,7 +65,18 @@ pub struct Account {
     pub(super) note: Option<String>,
     pub(super) avatar: Option<String>,
     pub(super) avatar_static: Option<String>,
-    pub(super) suspended: Option<bool>,
+    /// Moderators have suspended it.
+    pub suspended: Option<bool>,
+    /// It approves its followers by hand.
+    pub locked: Option<bool>,
+    /// It says that it is automated.
+    pub bot: Option<bool>,
+    /// It has opted out of search engines.
+    pub noindex: Option<bool>,
+    /// It has opted in to full-text search.
+    pub indexable: Option<bool>,
+    /// It has opted in to directories and suggestions.
+    pub discoverable: Option<bool>,
 }
 
 /// Mastodon wraps a quote with its state; Akkoma gives the bare status.

@@ -64,6 +64,11 @@ impl Account {
         account_id(&self.address(domain))
     }
 
+    /// Its description, as plain text.
+    pub fn bio(&self) -> Option<String> {
+        self.note.as_deref().map(html_to_text).and_then(filled)
+    }
+
     /// The profile as it stood at `time`.
     pub fn profile(&self, domain: Option<&str>, time: Time) -> User {
         User {
@@ -71,7 +76,7 @@ impl Account {
             time,
             handle: Some(self.address(domain)),
             name: self.display_name.as_deref().and_then(filled),
-            bio: self.note.as_deref().map(html_to_text).and_then(filled),
+            bio: self.bio(),
             avatar: self.avatar_static.as_deref().or(self.avatar.as_deref()).and_then(filled),
             tags: Vec::new(),
             hidden: self.suspended == Some(true),
@@ -192,7 +197,8 @@ impl Status {
         text
     }
 
-    fn audience(&self) -> Option<String> {
+    /// `None` for a public status.
+    pub fn audience(&self) -> Option<String> {
         match self.visibility.as_deref() {
             Some("public") => None,
             Some("unlisted") => Some("unlisted".into()),

@@ -1,14 +1,16 @@
-//! Reads made-up records and files through the public interface.
+//! Reads made-up records and files, and the real samples, through the public interface.
 
+mod inferred;
 mod jetstream;
+mod limits;
+mod mastodon_files;
 mod mastodon_status;
+mod native;
+mod parquet;
+mod samples;
+mod support;
+mod tables;
+mod twitter;
+mod weibo;
 
-use ebbtide_events::{Event, Post, Time};
-
-fn time(text: &str) -> Time {
-    text.parse().unwrap()
-}
-
-fn posts(events: &[Event]) -> Vec<&Post> {
-    events.iter().filter_map(|event| if let Event::Post(post) = event { Some(&**post) } else { None }).collect()
-}
+use self::support::{posts, time};

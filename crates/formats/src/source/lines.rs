@@ -2,36 +2,14 @@
 
 use std::io::{self, Read};
 use std::iter;
+use std::ops::Range;
 
 use memchr::{memchr2, memrchr2};
 
-/// Small enough to stay in a core's cache while it is parsed.
-const BLOCK_BYTES: usize = 256 << 10;
+use super::{BLOCK_BYTES, Block};
 
-/// Whole lines, and the number of the first.
-pub(crate) struct Block {
-    bytes: Vec<u8>,
-    first_line: u64,
-    limit: usize,
-}
-
-impl Block {
-    /// Each line that is not blank, with its number: its text, or why it has none.
-    pub fn lines(&self) -> impl Iterator<Item = (u64, Result<&str, String>)> {
-        let texts = split(&self.bytes).map(|line| {
-            if line.len() > self.limit {
-                return Err(format!("the line is longer than the limit of {} bytes", self.limit));
-            }
-            let text = simdutf8::basic::from_utf8(line).map_err(|_| "the text is not UTF-8".to_owned())?;
-            // Files that were joined end to end have a byte-order mark in the middle.
-            Ok(text.trim_start_matches('\u{feff}'))
-        });
-        (self.first_line..).zip(texts).filter(|(_, text)| !matches!(text, Ok(text) if text.trim_start().is_empty()))
-    }
-}
-
-/// The blocks of a stream. A line past the limit is cut short, to be reported by [`Block::lines`].
-pub(crate) struct Blocks<R> {
+/// The blocks of a stream. A line past the limit is cut short, to be reported by [`Block::records`].
+pub(crate) struct Lines<R> {
     source: R,
     limit: usize,
     unfinished: Vec<u8>,
@@ -40,7 +18,7 @@ pub(crate) struct Blocks<R> {
     ended: bool,
 }
 
-impl<R: Read> Blocks<R> {
+impl<R: Read> Lines<R> {
     pub fn new(source: R, limit: usize) -> Self {
         Self { source, limit, unfinished: Vec::new(), next_line: 1, in_long_line: false, ended: false }
     }
@@ -59,18 +37,25 @@ impl<R: Read> Blocks<R> {
         if !self.ended {
             self.unfinished = bytes.split_off(whole_lines(&bytes));
         }
-        let first_line = self.next_line;
-        self.next_line += split(&bytes).count() as u64;
+        let mut spans = Vec::new();
+        for line in split(&bytes) {
+            if !line.is_empty() {
+                spans.push((self.next_line, line));
+            }
+            self.next_line += 1;
+        }
         if self.unfinished.len() > self.limit + 1 {
             // Its line break is still to come, as a blank line with the same number.
             self.in_long_line = !self.unfinished.ends_with(b"\r");
+            let start = bytes.len();
             bytes.extend(self.unfinished.drain(..self.unfinished.len() - usize::from(!self.in_long_line)));
+            spans.push((self.next_line, start..bytes.len()));
         }
-        Ok(Block { bytes, first_line, limit: self.limit })
+        Ok(Block { bytes, spans, limit: self.limit, ends_capture: self.ended })
     }
 }
 
-impl<R: Read> Iterator for Blocks<R> {
+impl<R: Read> Iterator for Lines<R> {
     type Item = io::Result<Block>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -85,13 +70,12 @@ fn whole_lines(bytes: &[u8]) -> usize {
 }
 
 /// Lines that end in LF, CRLF or CR.
-fn split(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn split(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
     iter::from_fn(move || {
-        if rest.is_empty() {
-            return None;
-        }
-        let (line, tail) = rest.split_at(memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-        rest = tail.strip_prefix(b"\r\n").or(tail.get(1..)).unwrap_or_default();
+        let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
+        let line = start..start + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        start = line.end + if bytes[line.end..].starts_with(b"\r\n") { 2 } else { 1 };
         Some(line)
     })
 }

@@ -1,0 +1,179 @@
+//! The archive and the lists that Mastodon gives its users.
+
+use std::path::Path;
+
+use ebbtide_events::{Event, MAX_LINE_BYTES, Tie, Time, User, Verb};
+use memchr::memmem;
+use serde::Deserialize;
+
+use super::outbox;
+use crate::error::Stop;
+use crate::html::html_to_text;
+use crate::json::{self, filled};
+use crate::mastodon_status::{account_id, estimated, host};
+use crate::output::{Batch, Output, undated};
+use crate::source::{Archive, Elements, Lines, Text, base_name};
+
+const ITEMS: &str = "\"orderedItems\"";
+const LIST_HEADER: &str = "account address";
+
+#[derive(Clone, Copy)]
+enum Part {
+    Actor,
+    Outbox,
+    /// A JSON collection of posts' URIs.
+    Collection(Verb),
+    /// A CSV file of accounts.
+    Accounts(Tie),
+    Bookmarks,
+    Domains,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Actor {
+    id: String,
+    preferred_username: String,
+    webfinger: Option<String>,
+    name: Option<String>,
+    summary: Option<String>,
+}
+
+impl Part {
+    /// By the file's name, which a browser may have numbered, as in `likes (1).json`.
+    fn named(name: &str) -> Option<Self> {
+        let (stem, extension) = name.split_once('.')?;
+        Some(match (stem.split([' ', '(']).next()?, extension.split('.').next()?) {
+            ("actor", "json") => Self::Actor,
+            ("outbox", "json") => Self::Outbox,
+            ("likes", "json") => Self::Collection(Verb::Like),
+            ("bookmarks", "json") => Self::Collection(Verb::Bookmark),
+            ("following_accounts", "csv") => Self::Accounts(Tie::Follow),
+            ("muted_accounts", "csv") => Self::Accounts(Tie::Mute),
+            ("blocked_accounts", "csv") => Self::Accounts(Tie::Block),
+            ("bookmarks", "csv") => Self::Bookmarks,
+            ("blocked_domains", "csv") => Self::Domains,
+            _ => return None,
+        })
+    }
+
+    /// By name and content together, since an app's own `bookmarks.csv` or `likes.json` is no part of an export.
+    fn of(name: &str, text: &Text) -> Option<Self> {
+        let holds = |sign: &str| memmem::find(&text.head, sign.as_bytes()).is_some();
+        let first = String::from_utf8_lossy(text.first_lines().next().unwrap_or_default()).to_lowercase();
+        let is_collection = first.starts_with('{') && holds(ITEMS);
+        match Self::named(name) {
+            Some(part @ (Self::Outbox | Self::Collection(_))) => is_collection.then_some(part),
+            Some(part @ Self::Actor) => holds("\"preferredUsername\"").then_some(part),
+            Some(part @ Self::Bookmarks) => {
+                (first.is_empty() || first.trim_matches('"').starts_with("http")).then_some(part)
+            }
+            Some(part) => Some(part),
+            None if is_collection && holds("\"published\"") => Some(Self::Outbox),
+            None if first.contains(LIST_HEADER) && first.contains("show boosts") => Some(Self::Accounts(Tie::Follow)),
+            None if first.contains(LIST_HEADER) && first.contains("hide notif") => Some(Self::Accounts(Tie::Mute)),
+            None => None,
+        }
+    }
+}
+
+/// The account that `--user` names: an address, or any id as it stands.
+pub(super) fn owner_id(user: &str) -> String {
+    if user.contains('@') && !user.contains(':') { account_id(user) } else { user.to_owned() }
+}
+
+pub(crate) fn is_part(name: &str, text: &Text) -> bool {
+    Part::of(name, text).is_some()
+}
+
+pub(crate) fn is_whole(archive: &Archive) -> bool {
+    !archive.find(|name| name == "actor.json" || name == "outbox.json" || name.ends_with("_accounts.csv")).is_empty()
+}
+
+pub(crate) fn read(archive: &mut Archive, output: &mut Output) -> Result<(), Stop> {
+    let owner = owner(archive, output)?;
+    for member in archive.find(|name| Part::named(name).is_some()) {
+        output
+            .member(archive, &member, |text, output| translate(text, &base_name(&member), owner.as_deref(), output))?;
+    }
+    Ok(())
+}
+
+/// Reads one file of an export, with the help of an `actor.json` beside it.
+pub(crate) fn read_part(text: Text, name: &str, path: Option<&Path>, output: &mut Output) -> Result<(), Stop> {
+    let owner = owner(&mut Archive::beside(path), output)?;
+    translate(text, name, owner.as_deref(), output)
+}
+
+/// Finds the owner's id, and sends their profile.
+fn owner(archive: &mut Archive, output: &mut Output) -> Result<Option<String>, Stop> {
+    let mut owner = output.options.user.as_deref().map(owner_id);
+    let member = match &archive.find(|name| name == "actor.json")[..] {
+        [] => return Ok(owner),
+        [member] => member.clone(),
+        _ => {
+            return Err(Stop::Unusable("it holds more than one Mastodon export. Import each by its own folder".into()));
+        }
+    };
+    output.member(archive, &member, |text, output| {
+        let parse = |text: &str, _: &mut Batch, actors: &mut Vec<Actor>| json::parse(text).map(|it| actors.push(it));
+        output.translate_then(Elements::new(text.into_reader(), None), parse, |actor, batch| {
+            let by_host = || format!("{}@{}", actor.preferred_username, host(&actor.id).unwrap_or_default());
+            let address = actor.webfinger.clone().unwrap_or_else(by_host);
+            let id = owner.get_or_insert_with(|| account_id(&address)).clone();
+            let (name, bio) = (actor.name.and_then(filled), actor.summary.and_then(|it| filled(html_to_text(&it))));
+            batch.profiles.push(User { id, time: undated(), handle: Some(address), name, bio, ..User::default() });
+        })
+    })?;
+    Ok(owner)
+}
+
+fn translate(text: Text, name: &str, owner: Option<&str>, output: &mut Output) -> Result<(), Stop> {
+    let unusable = |cause: &str| Stop::Unusable(cause.to_owned());
+    let part = Part::of(name, &text).ok_or_else(|| {
+        unusable("it is no file of a Mastodon export that Ebbtide knows. Keep Mastodon's names, such as following_accounts.csv")
+    })?;
+    let named = || owner.ok_or_else(|| unusable("it does not say whose list it is. Add --user NAME@SERVER"));
+    let source = text.into_reader();
+    match part {
+        Part::Actor => Ok(()),
+        Part::Outbox => {
+            output.translate(Elements::new(source, Some(ITEMS)), |it, batch| outbox::translate(it, owner, batch))
+        }
+        Part::Collection(verb) => {
+            let owner = named()?;
+            output.translate(Elements::new(source, Some(ITEMS)), |item, batch| {
+                json::parse::<String>(item).map(|uri| batch.push(estimated(verb, owner, &uri, written(&uri))))
+            })
+        }
+        Part::Accounts(_) | Part::Bookmarks | Part::Domains => {
+            let owner = named()?;
+            output.translate(Lines::new(source, MAX_LINE_BYTES), |line, batch| list_row(part, line, owner, batch))
+        }
+    }
+}
+
+/// Addresses and URIs hold no separator, so a row needs no CSV parser.
+fn list_row(part: Part, line: &str, owner: &str, batch: &mut Batch) -> Result<(), String> {
+    let mut cells = line.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"').trim());
+    let is_address = |cell: &&str| cell.trim_start_matches('@').contains('@') && !cell.contains([' ', '/']);
+    match part {
+        _ if cells.clone().all(str::is_empty) || line.to_lowercase().replace('_', " ").contains(LIST_HEADER) => {}
+        Part::Accounts(tie) => {
+            let address = cells.find(is_address).ok_or("expected an address like name@server")?;
+            batch.push(Event::relation(tie, owner, account_id(address), undated()));
+        }
+        Part::Bookmarks => {
+            let uri = cells.find(|cell| cell.contains(':')).ok_or("expected a post's address")?;
+            batch.push(estimated(Verb::Bookmark, owner, uri, written(uri)));
+        }
+        _ => batch.unused.push("blocks of whole domains"),
+    }
+    Ok(())
+}
+
+/// When a post was written, if its URI ends in one of Mastodon's ids, which hold the time.
+fn written(uri: &str) -> Time {
+    let id = uri.rsplit('/').next().filter(|id| (17..=18).contains(&id.len())).and_then(|id| id.parse::<i64>().ok());
+    id.map_or_else(undated, |id| Time::from_micros((id >> 16) * 1000))
+}

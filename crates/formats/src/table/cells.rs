@@ -1,0 +1,140 @@
+//! Rows as text, and the values that people and databases write in cells.
+
+use std::ops::Range;
+
+use super::advice::Mend;
+use crate::source::utf8;
+
+/// How databases, data frames and spreadsheets write a missing value.
+const MISSING: [&str; 9] = ["", "NULL", "null", "\\N", "NaN", "NaT", "NA", "N/A", "#N/A"];
+
+/// Why a row cannot be read.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub cause: String,
+    /// What settles it, if the file is only ambiguous.
+    pub mend: Option<Mend>,
+}
+
+impl Fault {
+    pub fn mended_by(cause: String, mend: Mend) -> Self {
+        Self { cause, mend: Some(mend) }
+    }
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Self {
+        Self { cause, mend: None }
+    }
+}
+
+/// A run of rows, with their cells end to end.
+#[derive(Clone, Default)]
+pub(crate) struct Rows {
+    pub bytes: Vec<u8>,
+    /// Where each cell ends, counted from the start of its row.
+    pub ends: Vec<usize>,
+    /// Each row's line, and its places in `bytes` and `ends`.
+    pub rows: Vec<(u64, Range<usize>, Range<usize>)>,
+    /// The number of columns in the header.
+    pub width: usize,
+}
+
+pub(crate) struct Row<'a> {
+    text: &'a str,
+    ends: &'a [usize],
+}
+
+impl Rows {
+    pub fn iter(&self) -> impl Iterator<Item = (u64, Result<Row<'_>, String>)> {
+        self.rows
+            .iter()
+            .map(|(line, bytes, ends)| (*line, self.row(&self.bytes[bytes.clone()], &self.ends[ends.clone()])))
+    }
+
+    fn row<'a>(&self, bytes: &'a [u8], ends: &'a [usize]) -> Result<Row<'a>, String> {
+        let text = table_text(bytes)?;
+        let row = Row { text, ends };
+        if (self.width..ends.len()).any(|extra| !row.text(Some(extra)).trim().is_empty()) {
+            let (cells, width) = (ends.len(), self.width);
+            return Err(format!("the row has {cells} cells and the header {width}; is a separator not in quotes?"));
+        }
+        Ok(row)
+    }
+}
+
+impl Row<'_> {
+    /// The cell as it stands; empty if there is none.
+    pub fn text(&self, column: Option<usize>) -> &str {
+        let span = |column: usize| {
+            Some(column.checked_sub(1).map_or(Some(&0), |it| self.ends.get(it)).copied()?..*self.ends.get(column)?)
+        };
+        column.and_then(span).and_then(|span| self.text.get(span)).unwrap_or_default()
+    }
+
+    /// The cell, trimmed, unless it holds no value.
+    pub fn value(&self, column: Option<usize>) -> Option<&str> {
+        Some(self.text(column).trim()).filter(|cell| !MISSING.contains(cell))
+    }
+}
+
+/// Spreadsheets still save in the system's own encoding.
+pub(super) fn table_text(bytes: &[u8]) -> Result<&str, String> {
+    utf8(bytes).map_err(|cause| format!("{cause}; name its encoding, as in --encoding windows-1252 or gb18030"))
+}
+
+/// The start of a stranger's text, fit for a message.
+pub(crate) fn excerpt(text: &str, length: usize) -> String {
+    text.chars().filter(|c| !c.is_control()).take(length).collect()
+}
+
+pub(super) fn expected(what: &str, cell: &str) -> String {
+    format!("expected {what}, found {:?}", excerpt(cell, 40))
+}
+
+pub(crate) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Data frames write whole numbers as floats once a column has a gap.
+fn without_zero_fraction(cell: &str) -> &str {
+    cell.strip_suffix(".0").or(cell.strip_suffix(".00")).filter(|whole| is_digits(whole)).unwrap_or(cell)
+}
+
+pub(crate) fn id(cell: &str) -> Result<String, String> {
+    if is_digits(cell) {
+        return Ok(cell.to_owned());
+    }
+    let is_exponent =
+        cell.contains(['.', ',', '+']) && cell.contains(['E', 'e']) && cell.replace(',', ".").parse::<f64>().is_ok();
+    let whole = without_zero_fraction(cell);
+    if is_exponent || whole != cell && whole.len() > 15 {
+        Err(format!("the id {cell} was rounded by a spreadsheet or data frame; export the column as text"))
+    } else if cell.contains(['\n', '\r']) {
+        Err("the id holds a line break; is a quote not closed?".into())
+    } else {
+        Ok(whole.to_owned())
+    }
+}
+
+/// A count is whole, so a mark before groups of three digits can only separate thousands.
+pub(crate) fn count(cell: &str) -> Result<u64, String> {
+    let groups: Vec<&str> =
+        without_zero_fraction(cell).split([',', '.', ' ', '\'', '_', '\u{a0}', '\u{202f}']).collect();
+    let grouped = groups.iter().all(|group| is_digits(group)) && groups[1..].iter().all(|group| group.len() == 3);
+    groups.concat().parse().ok().filter(|_| grouped).ok_or_else(|| expected("a whole number, 0 or more", cell))
+}
+
+pub(super) fn flag(cell: &str) -> Result<bool, String> {
+    match &*cell.to_lowercase() {
+        "true" | "t" | "yes" | "y" | "1" | "1.0" => Ok(true),
+        "false" | "f" | "no" | "n" | "0" | "0.0" => Ok(false),
+        _ => Err(expected("true or false", cell)),
+    }
+}
+
+/// Items between commas, semicolons or bars, perhaps in the brackets and quotes of JSON, Python or PostgreSQL.
+pub(super) fn list(cell: &str) -> impl Iterator<Item = &str> {
+    let items = cell.trim_matches(['[', ']', '{', '}']).split([',', ';', '|']);
+    items.map(|item| item.trim().trim_matches(['"', '\''])).filter(|item| !item.is_empty())
+}

@@ -1,0 +1,59 @@
+use std::sync::Arc;
+
+use parquet::data_type::{ByteArrayType, DataType, Int64Type};
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::parser::parse_message_type;
+
+use crate::support::{in_zone, plain, read, refuses, time};
+
+const SCHEMA: &str = "message posts {
+    required int64 id;
+    required group author { required binary id (STRING); }
+    optional binary text (STRING);
+    required int64 created_at (TIMESTAMP(MILLIS, IS_UTC));
+    repeated binary mentions (STRING);
+}";
+
+fn column<T: DataType>(group: &mut SerializedRowGroupWriter<Vec<u8>>, values: &[T::T], levels: [Option<&[i16]>; 2]) {
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<T>().write_batch(values, levels[0], levels[1]).unwrap();
+    column.close().unwrap();
+}
+
+/// Two row groups of two posts.
+fn table(is_utc: &str) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type(&SCHEMA.replace("IS_UTC", is_utc)).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    for first in [i64::MAX - 3, i64::MAX - 1] {
+        let mut group = file.next_row_group().unwrap();
+        column::<Int64Type>(&mut group, &[first, first + 1], [None, None]);
+        column::<ByteArrayType>(&mut group, &["ana".into(), "bo".into()], [None, None]);
+        column::<ByteArrayType>(&mut group, &["Spring tide".into()], [Some(&[0, 1]), None]);
+        column::<Int64Type>(&mut group, &[1_772_355_600_500; 2], [None, None]);
+        column::<ByteArrayType>(&mut group, &["bo".into(), "cy".into()], [Some(&[1, 1, 0]), Some(&[0, 1, 0])]);
+        group.close().unwrap();
+    }
+    file.into_inner().unwrap()
+}
+
+pub fn posts() -> Vec<u8> {
+    table("true")
+}
+
+#[test]
+fn typed_columns_keep_their_values() {
+    let loaded = read("posts.parquet", posts(), &plain());
+    let [first, _, _, last] = loaded.posts()[..] else { panic!("{loaded:?}") };
+    assert_eq!((&*first.author, &*first.text, first.time), ("ana", "", time("2026-03-01T09:00:00.5Z")));
+    assert_eq!(first.mentions, ["bo", "cy"]);
+    assert_eq!((&last.id, &*last.text, last.mentions.len()), (&i64::MAX.to_string(), "Spring tide", 0));
+}
+
+#[test]
+fn local_times_need_a_zone() {
+    refuses("posts.parquet", table("false"), &plain(), "Columns found: id, author.id, text, created_at, mentions");
+    assert_eq!(
+        read("posts.parquet", table("false"), &in_zone("+01:00")).events[0].time(),
+        time("2026-03-01T08:00:00.5Z")
+    );
+}
