@@ -7,6 +7,7 @@
 
 mod registry;
 mod settings;
+pub mod tags;
 pub mod thesis;
 
 pub use registry::{RankerError, SUFFIXES, check_name, names, ranker};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ebbtide_engine::{Engine, Learned, Ranker, Rule};
 use ebbtide_models::lifespan::Level;
 
-use crate::RankerSettings;
 use crate::thesis::{Fading, Naive, PersonalSvr, PersonalWindow, Space, WithLifespans};
+use crate::{RankerSettings, tags};
 
 type Fit = fn(&Engine, &RankerSettings) -> Arc<dyn Ranker>;
 
@@ -20,6 +20,13 @@ const SYSTEMS: &[(&str, Fit)] = &[
     ("lda", |engine, with| Arc::new(Naive::new(Space::Topics, with.cutoff(engine)))),
     ("svm", |engine, with| Arc::new(PersonalSvr::new(with.cutoff(engine), with.seed))),
     ("hashtag", |engine, with| Arc::new(Naive::new(Space::Hashtags, with.cutoff(engine)))),
+    (tags::LEALPC.name, |engine, with| tags::LEALPC.ranker(engine, with)),
+    (tags::LC.name, |engine, with| tags::LC.ranker(engine, with)),
+    (tags::LPC.name, |engine, with| tags::LPC.ranker(engine, with)),
+    (tags::ILCAUSR.name, |engine, with| tags::ILCAUSR.ranker(engine, with)),
+    (tags::CTR.name, |engine, with| tags::CTR.ranker(engine, with)),
+    (tags::UEMR.name, |engine, with| tags::UEMR.ranker(engine, with)),
+    (tags::BPACMR.name, |engine, with| tags::BPACMR.ranker(engine, with)),
 ];
 
 /// What may follow a system's name, each after a `+`.

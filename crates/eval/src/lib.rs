@@ -9,10 +9,12 @@ mod comparison;
 mod digest;
 mod evaluation;
 pub mod metrics;
+pub mod own_posts;
 mod protocol;
 mod readers;
 pub mod significance;
 mod summary;
+pub mod tag_study;
 
 pub use attention::report_attention;
 pub use comparison::{Averaging, Comparison};

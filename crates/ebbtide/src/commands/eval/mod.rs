@@ -1,5 +1,6 @@
 mod lifespans;
 mod output;
+mod own_posts;
 mod setup;
 mod timeline;
 
@@ -24,6 +25,10 @@ enum Which {
     CatchUp(timeline::Args),
     /// What else is there? Rank public posts that were never delivered
     Discover(timeline::Args),
+    /// Whose post is this? Pick each user's own posts out of a pool, from their text alone
+    OwnPosts(own_posts::Args),
+    /// The study of Ma et al. 2019: own-posts, LeALpc's parameters, and tags before and after expansion
+    TagStudy(own_posts::StudyArgs),
 }
 
 impl Args {
@@ -32,6 +37,8 @@ impl Args {
             Which::Replay(args) => args.run(Protocol::Replay, global),
             Which::CatchUp(args) => args.run(Protocol::CatchUp, global),
             Which::Discover(args) => args.run(Protocol::Discover, global),
+            Which::OwnPosts(args) => args.run(global),
+            Which::TagStudy(args) => args.run(global),
         }
     }
 }
