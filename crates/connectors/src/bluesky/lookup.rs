@@ -86,7 +86,8 @@ pub(super) fn want(uri: &str) -> Change {
 }
 
 impl Bluesky {
-    pub(super) async fn fetch_wanted(&self) -> Result<(), BlueskyError> {
+    /// Fetches the posts that stored likes and reposts are waiting for.
+    pub async fn fetch_wanted(&self) -> Result<(), BlueskyError> {
         let wanted = self.store.list(WANTED, "")?.into_iter().map(|(uri, _)| uri).collect::<Vec<_>>();
         self.fetch_posts(&wanted).await
     }

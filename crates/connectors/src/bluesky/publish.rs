@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::identity::account_name;
-use super::syntax::AtUri;
-use super::{BlueskyError, Directory, xrpc};
+use super::syntax::{AtUri, is_did};
+use super::{BlueskyError, Directory, Settings, xrpc};
 use crate::http::{Client, Priority, Secret, StatusCode, Url};
 use crate::{Change, Sink, SinkError};
 
@@ -42,6 +42,11 @@ impl Feed {
     /// Its address when this account publishes it.
     pub fn uri(self, publisher: &str) -> String {
         format!("at://{publisher}/{GENERATORS}/{}", self.rkey())
+    }
+
+    /// Its page in Bluesky's web app.
+    pub fn link(self, publisher: &str) -> String {
+        format!("https://bsky.app/profile/{publisher}/feed/{}", self.rkey())
     }
 
     /// The feed at an address, whoever published it.
@@ -92,6 +97,17 @@ pub struct Publisher {
     client: Client,
 }
 
+impl Directory {
+    /// Checks that the feed generator answers at its public address, where Bluesky will look for it.
+    pub async fn check_generator(&self, settings: &Settings) -> Result<(), BlueskyError> {
+        let address = format!("{}/.well-known/did.json", settings.endpoint());
+        let url = address.parse().map_err(|cause| BlueskyError::Other(format!("{address}: {cause}")))?;
+        let document: Value = self.trusted.get(url).priority(Priority::Interactive).send().await?.json()?;
+        let is_ours = document["id"] == settings.service_did();
+        is_ours.then_some(()).ok_or_else(|| BlueskyError::Other(format!("{address} is another service's document")))
+    }
+}
+
 impl Publisher {
     /// Signs in with an app password, on `pds` or else on the server that the account's DID document names.
     pub async fn sign_in(
@@ -121,6 +137,9 @@ impl Publisher {
             }
             reply => reply?.json()?,
         };
+        if !is_did(&session.did) {
+            return Err(BlueskyError::Other(format!("{pds} did not say which account signed in")));
+        }
         Ok(Self { did: session.did, client: client.with_token(&pds, session.access_jwt), pds })
     }
 

@@ -19,6 +19,9 @@ use crate::mock::MockServer;
 /// The hostname of the feed generator in [`Network::settings`]. Nothing connects to it.
 pub const HOSTNAME: &str = "feed.example.com";
 
+/// Every account's app password.
+pub const PASSWORD: &str = "abcd-efgh-ijkl-mnop";
+
 /// The network. Its accounts are `did:plc:NAME`, with the handle `NAME.test`, and exist once they are named.
 pub struct Network {
     server: MockServer,
@@ -95,6 +98,11 @@ impl Network {
         world.emit(did, "commit", commit);
         world.records.insert(key.uri(did), record);
         key.uri(did)
+    }
+
+    /// A record, if it exists.
+    pub fn record(&self, uri: &str) -> Option<Value> {
+        self.world.lock().records.get(uri).cloned()
     }
 
     /// Deletes a record.

@@ -14,7 +14,7 @@ use ebbtide_events::Time;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::World;
+use super::{PASSWORD, World};
 
 const SUBSCRIBE: &str = "network.bsky.jetstream.subscribeEvents";
 /// Cursors from here up are times.
@@ -29,7 +29,7 @@ pub(super) fn routes(world: Arc<Mutex<World>>) -> Router {
     Router::new()
         .route("/subscribe", get(|world, query, upgrade| subscribe(world, query, upgrade, false)))
         .route(&format!("/xrpc/{SUBSCRIBE}"), get(|world, query, upgrade| subscribe(world, query, upgrade, true)))
-        .route("/xrpc/{method}", get(query))
+        .route("/xrpc/{method}", get(query).post(procedure))
         .route("/{did}", get(document))
         .layer(from_fn_with_state(world.clone(), note_or_fail))
         .with_state(world)
@@ -90,6 +90,21 @@ async fn query(State(world): Shared, Path(method): Path<String>, parameters: Par
         _ => None,
     };
     reply.map_or_else(|| refuse("InvalidRequest"), |reply| Json(reply).into_response())
+}
+
+async fn procedure(State(world): Shared, Path(method): Path<String>, Json(body): Json<Value>) -> Response {
+    let text = |field: &str| body[field].as_str().unwrap_or_default();
+    let uri = format!("at://{}/{}/{}", text("repo"), text("collection"), text("rkey"));
+    match method.rsplit('.').next().unwrap_or_default() {
+        "createSession" if text("password") == PASSWORD => {
+            let name = text("identifier").trim_start_matches("did:plc:").trim_end_matches(".test");
+            return Json(json!({"did": format!("did:plc:{name}"), "accessJwt": "session"})).into_response();
+        }
+        "putRecord" => world.lock().records.insert(uri, body["record"].clone()),
+        "deleteRecord" => world.lock().records.remove(&uri),
+        _ => return StatusCode::UNAUTHORIZED.into_response(),
+    };
+    Json(json!({})).into_response()
 }
 
 async fn subscribe(State(world): Shared, parameters: Parameters, upgrade: WebSocketUpgrade, v2: bool) -> Response {
