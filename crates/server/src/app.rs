@@ -118,7 +118,7 @@ impl App {
     }
 }
 
-struct ServiceSink(Arc<Service>);
+pub(crate) struct ServiceSink(pub Arc<Service>);
 
 impl Sink for ServiceSink {
     fn append(&self, events: Vec<Event>, changes: &[Change]) -> Result<(), SinkError> {

@@ -9,6 +9,7 @@ mod api;
 mod app;
 mod config;
 mod cursor;
+pub mod feed;
 mod guard;
 mod limits;
 mod metrics;

@@ -18,6 +18,7 @@ pub fn router(app: &App) -> Result<Router, StartError> {
 
     let mut all = guarded.layer(from_fn_with_state(app.clone(), guard::same_site));
     // Those below check credentials of their own, and never read the cookie.
+    all = all.merge(crate::feed::start(app)?);
 
     all = all.layer(DefaultBodyLimit::max(SMALL_BODY_BYTES));
     Ok(all.layer(from_fn_with_state(app.clone(), admit)))
@@ -29,7 +30,10 @@ async fn admit(State(app): State<App>, request: Request, next: Next) -> Response
     let matched = request.extensions().get::<MatchedPath>().cloned();
     let route = matched.as_ref().map_or("other", MatchedPath::as_str);
     let answer = async {
-        guard::check_host(&app.config.server, request.headers())?;
+        // The feed's public name is not among the server's own, so a proxy that passes it on exposes nothing else.
+        if !crate::feed::PATHS.contains(&route) {
+            guard::check_host(&app.config.server, request.headers())?;
+        }
         // A busy server is not a dead one, so its health check is never shed.
         let _admitted = (route != "/health").then(|| app.limits.admit()).transpose()?;
         Ok::<_, Problem>(next.run(request).await)

@@ -3,8 +3,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use ebbtide_server::{App, Config, Server, stop_signal};
+use ebbtide_server::{App, Config, Server, feed, stop_signal};
 use ebbtide_service::Service;
+use ebbtide_store::Store;
 
 use crate::global::Global;
 use crate::settings::{self, SettingsFile};
@@ -37,8 +38,9 @@ impl Args {
 }
 
 /// Loads a data folder, creating it if need be.
-pub fn open(folder: &Path, config: Config) -> Result<App> {
+pub fn open(folder: &Path, mut config: Config) -> Result<App> {
     let _spinner = terminal::spinner("Loading events");
+    feed::bound_retention(&mut config, &Store::open(folder)?)?;
     let service = Service::open(folder, config.service())?;
     Ok(App::new(service, config, &settings::operator_token(folder)?))
 }
