@@ -8,6 +8,7 @@ use ebbtide_models::lifespan::{DEFAULT_AREA, Estimator, Level};
 use ebbtide_models::sparse;
 use ebbtide_text::{TokenKind, for_each_token};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::engine::Engine;
 use crate::features::remembered_posts;
@@ -22,7 +23,7 @@ const ENTITY_HALF_LIFE: Span = Span::DAY.times(3);
 const CURVE_HOURS: [f32; 15] = [0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 9.0, 12.0, 18.0, 24.0, 30.0, 36.0, 48.0];
 
 /// A topic, for everyone.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Topic {
     /// Its number in this model. Training numbers topics anew.
     pub id: u32,
@@ -41,7 +42,7 @@ pub struct Topic {
 }
 
 /// A point on an attention curve.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 pub struct CurvePoint {
     /// A post's age.
     pub hours: f32,
@@ -50,7 +51,7 @@ pub struct CurvePoint {
 }
 
 /// What is known of one reader's interests.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
 pub struct Profile {
     /// The reader's id.
     pub reader: String,
@@ -71,7 +72,7 @@ pub struct Profile {
 }
 
 /// A topic, for one reader.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Interest {
     /// The topic's number.
     pub id: u32,
@@ -92,7 +93,7 @@ pub struct Interest {
 }
 
 /// A subject finer than a topic.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Entity {
     /// The name, `#hashtag` or link.
     pub name: String,
@@ -103,7 +104,7 @@ pub struct Entity {
 }
 
 /// A lifespan that a reader set.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct ChosenLifespan {
     /// The word that names the subject.
     pub word: String,

@@ -2,6 +2,7 @@
 
 use ebbtide_events::{Span, Time};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// A request for a ranking. Start from [`Query::new`] and change what matters.
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ pub enum Scope {
 }
 
 /// The questions that have a scorer each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
     /// What should I read now?

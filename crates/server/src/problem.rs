@@ -9,8 +9,9 @@ use axum::response::{IntoResponse, Response};
 use ebbtide_service::ServiceError;
 use ebbtide_store::StoreError;
 use serde::Serialize;
+use utoipa::ToSchema;
 
-const MEDIA_TYPE: &str = "application/problem+json";
+pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 
 /// Why a request failed.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -25,7 +26,8 @@ pub struct Problem {
 }
 
 /// An error, as RFC 9457 problem details.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = Problem)]
 pub(crate) struct Details<'a> {
     /// The name of the status.
     title: &'a str,

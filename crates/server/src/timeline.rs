@@ -6,6 +6,7 @@ use ebbtide_engine::{Layout, Page, PostIx, Query, Scene, Scope};
 use ebbtide_events::{Span, Time};
 use ebbtide_service::Service;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::cursor::Cursor;
 use crate::{Config, Problem};
@@ -59,7 +60,7 @@ impl PageRequest {
 }
 
 /// A page, and the way to the next.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Timeline {
     /// The page.
     #[serde(flatten)]

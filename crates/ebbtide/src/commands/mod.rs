@@ -2,14 +2,17 @@
 
 mod backup;
 mod completions;
+mod config;
 mod eval;
 mod export;
 mod import;
 mod man;
 mod profile;
+mod rank;
 mod serve;
 mod simulate;
 mod stats;
+mod token;
 mod topics;
 mod train;
 
@@ -19,9 +22,12 @@ use crate::global::Global;
 pub enum Command {
     Import(import::Args),
     Train(train::Args),
+    Rank(rank::Args),
     Profile(profile::Args),
     Topics(topics::Args),
     Serve(serve::Args),
+    Token(token::Args),
+    Config(config::Args),
     Stats(stats::Args),
     Eval(eval::Args),
     Export(export::Args),
@@ -36,9 +42,12 @@ impl Command {
         match self {
             Self::Import(args) => args.run(global),
             Self::Train(args) => args.run(global),
+            Self::Rank(args) => args.run(global),
             Self::Profile(args) => args.run(global),
             Self::Topics(args) => args.run(global),
             Self::Serve(args) => args.run(global),
+            Self::Token(args) => args.run(global),
+            Self::Config(args) => args.run(),
             Self::Stats(args) => args.run(global),
             Self::Eval(args) => args.run(global),
             Self::Export(args) => args.run(global),

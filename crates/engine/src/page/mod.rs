@@ -2,15 +2,18 @@
 
 mod cascade;
 mod shape;
+mod subjects;
 mod walk;
 
 use ebbtide_events::{Media, Time};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
+use utoipa::ToSchema;
 
+pub use subjects::{PostSubjects, PostTopic};
 pub use walk::{Layout, Position};
 
-use crate::history::{Attachment, PostIx, UserIx};
+use crate::history::{Attachment, History, PostIx, UserIx};
 use crate::query::Question;
 use crate::ranker::Ranker;
 use crate::scene::{Ranked, Scene};
@@ -18,11 +21,12 @@ use crate::scene::{Ranked, Scene};
 const MOST_REPOSTERS: usize = 5;
 
 /// One page of a timeline.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Page {
     /// The posts, in the order to show them.
     pub items: Vec<Item>,
     /// The moment of ranking.
+    #[schema(value_type = String, format = DateTime)]
     pub at: Time,
     /// The question that the page answers.
     pub question: Question,
@@ -31,7 +35,7 @@ pub struct Page {
 }
 
 /// A post on a page.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Item {
     /// The post.
     #[serde(flatten)]
@@ -52,12 +56,13 @@ pub struct Item {
 }
 
 /// A post as a person reads it. The fields are those of its event.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[allow(missing_docs)]
 pub struct PostView {
     /// The post's id.
     pub post: String,
     pub author: Person,
+    #[schema(value_type = String, format = DateTime)]
     pub time: Time,
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,14 +71,16 @@ pub struct PostView {
     pub lang: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// Attachments, each with any of `type`, `url`, `preview_url` and `alt`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<HashMap<String, String>>)]
     pub media: Vec<Media>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
 }
 
 /// A user as a page names them. The fields are those of their latest event.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[allow(missing_docs)]
 pub struct Person {
     pub id: String,
@@ -100,7 +107,7 @@ impl Scene<'_> {
 
     fn item(&self, ranked: &Ranked, mut reasons: Vec<String>) -> Item {
         let post = self.candidates()[ranked.candidate].post;
-        let content = self.history().content(post, self.at);
+        let content = self.annotation(post);
         let related =
             |other: Option<PostIx>| other.filter(|&other| self.may_show(other)).map(|other| PostView::new(self, other));
         let (view, reposted_by) = (PostView::new(self, post), self.reposters(post));
@@ -120,12 +127,13 @@ impl Scene<'_> {
         let mut named = FxHashSet::default();
         let users =
             reposts.map(|act| act.user).filter(|&user| !self.filters.shuns(self.history(), user) && named.insert(user));
-        users.take(MOST_REPOSTERS).map(|user| Person::new(self, user)).collect()
+        users.take(MOST_REPOSTERS).map(|user| Person::of(self.history(), user)).collect()
     }
 
     fn source(&self, post: PostIx, author: &Person, reposted_by: &[Person]) -> String {
         let history = self.history();
         match (self.reader, reposted_by) {
+            (Some(reader), _) if reader == self.post(post).author => "you wrote it".into(),
             (Some(reader), _) if history.follows(reader, self.post(post).author, self.at) => {
                 format!("you follow {}", author.short_name())
             }
@@ -148,7 +156,7 @@ impl PostView {
         };
         Self {
             post: scene.history().post_id(post).to_owned(),
-            author: Person::new(scene, facts.author),
+            author: Person::of(scene.history(), facts.author),
             time: facts.written,
             text: content.text.to_owned(),
             warning: owned(content.warning),
@@ -161,10 +169,11 @@ impl PostView {
 }
 
 impl Person {
-    pub(crate) fn new(scene: &Scene<'_>, user: UserIx) -> Self {
-        let account = scene.history().user(user).account(Time::MAX);
+    /// A user as they are now.
+    pub fn of(history: &History, user: UserIx) -> Self {
+        let account = history.user(user).account(Time::MAX);
         Self {
-            id: scene.history().user_id(user).to_owned(),
+            id: history.user_id(user).to_owned(),
             handle: account.and_then(|account| account.handle.clone()),
             name: account.and_then(|account| account.name.clone()),
             avatar: account.and_then(|account| account.avatar.clone()),
@@ -173,6 +182,7 @@ impl Person {
 
     /// The name, else the handle, else the id.
     pub fn short_name(&self) -> String {
-        self.name.as_ref().or(self.handle.as_ref()).unwrap_or(&self.id).clone()
+        let given = [&self.name, &self.handle].into_iter().flatten().find(|name| !name.trim().is_empty());
+        given.unwrap_or(&self.id).clone()
     }
 }

@@ -3,17 +3,22 @@
 //! A page is filled a screen at a time, in score order. A post that would put any of its sources over its quota for the
 //! screen waits for a later one. Nothing is dropped: when only such posts are left, the best of them fill the screen.
 
+use std::cell::LazyCell;
+
 use ebbtide_text::TokenKind;
 use rustc_hash::FxHashMap;
 
 use crate::history::{PostIx, UserIx};
 use crate::scene::{Ranked, Scene};
+use crate::steering::Steering;
 
 const SCREEN: usize = 10;
 /// The largest share of a screen for one story or conversation.
 const STORY_SHARE: f64 = 0.3;
 /// Posts whose words have this cosine tell the same story.
 const SAME_STORY: f32 = 0.6;
+/// Variety never brings forward a post that the reader has pushed down this far.
+const UNWANTED: f32 = -1.5;
 const LONGEST_THREAD: usize = 50;
 /// Only this many waiting posts are read for their story, which bounds the work when a timeline has just one.
 const MOST_READ: usize = 300;
@@ -29,12 +34,14 @@ enum Source {
 /// The next `limit` posts of a ranking, in the order to show them.
 pub(super) fn spread(scene: &Scene<'_>, ranking: &[Ranked], limit: usize, account_share: f64) -> Vec<Ranked> {
     let (mut waiting, mut page) = (ranking.to_vec(), Vec::new());
+    let steering = LazyCell::new(|| Steering::new(scene));
     while page.len() < limit && !waiting.is_empty() {
         let size = SCREEN.min(limit - page.len()).min(waiting.len());
         let mut screen = Screen::new(scene, size, account_share);
         let post = |ranked: &Ranked| scene.candidates()[ranked.candidate].post;
-        let mut places: Vec<usize> =
-            (0..waiting.len()).filter(|&at| screen.admit(post(&waiting[at]))).take(size).collect();
+        let may_rise = |place: usize| place < size || steering.nudge(scene, post(&waiting[place])).total() > UNWANTED;
+        let admitted = (0..waiting.len()).filter(|&place| may_rise(place) && screen.admit(post(&waiting[place])));
+        let mut places: Vec<usize> = admitted.take(size).collect();
         let overflow: Vec<usize> = (0..).filter(|place| !places.contains(place)).take(size - places.len()).collect();
         places.extend(overflow);
         page.extend(places.iter().map(|&place| waiting[place]));

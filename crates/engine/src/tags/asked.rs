@@ -1,10 +1,11 @@
 //! What a reader's own choice of tags adds to a score. It needs no training, so it acts on the next page.
 
 use ebbtide_models::sparse::{self, Vector};
-use ebbtide_text::{PhraseSet, TokenKind};
+use ebbtide_text::TokenKind;
 
 use super::Held;
 use crate::history::PostIx;
+use crate::phrases::Phrases;
 use crate::scene::Scene;
 
 // In log odds, like the scores.
@@ -17,7 +18,7 @@ const LEAST_TOPIC_SHARE: f32 = 0.2;
 /// The tags that one reader gave, and the learned ones that they removed.
 pub(crate) struct AskedTags<'a> {
     given: Vec<&'a str>,
-    phrases: PhraseSet,
+    phrases: Phrases,
     /// The slots of the words of the given tags.
     pub words: Vec<u32>,
     /// The topics that they belong to.
@@ -34,7 +35,7 @@ impl<'a> AskedTags<'a> {
         let topics = words.iter().flat_map(|&word| view.model.text.topics.topics_of_term(word));
         let topics = sparse::sum(topics.filter(|&(_, share)| share >= LEAST_TOPIC_SHARE));
         (given.len() + rejected.len() > 0).then(|| Self {
-            phrases: PhraseSet::new(&given),
+            phrases: Phrases::new(scene, &given),
             given,
             words,
             topics,
@@ -44,7 +45,7 @@ impl<'a> AskedTags<'a> {
 
     /// What to add to a post's score, and the given tag that it holds, if any.
     pub fn nudge(&self, scene: &Scene<'_>, post: PostIx) -> (f32, Option<&'a str>) {
-        let found = self.phrases.found_in(scene.history().content(post, scene.at).text);
+        let found = self.phrases.found_in(scene, post);
         let (tag, annotation) = (found.first().map(|&place| self.given[place]), scene.annotation(post));
         let on_topic =
             annotation.topics.iter().map(|&(topic, share)| share * sparse::get(&self.topics, topic).min(1.0));

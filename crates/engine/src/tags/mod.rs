@@ -7,6 +7,7 @@ use ebbtide_events::Time;
 use ebbtide_models::sparse::{self, Vector};
 use ebbtide_text::{TokenKind, words};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 pub(crate) use asked::AskedTags;
 pub use learned::TagModel;
@@ -21,7 +22,7 @@ const MOST_GIVEN: usize = 200;
 const MOST_RELATED: usize = 32;
 
 /// One of a reader's tags.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Tag {
     /// The word or phrase.
     pub word: String,

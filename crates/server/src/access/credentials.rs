@@ -4,13 +4,14 @@ use ebbtide_events::{Span, Time};
 use ebbtide_service::{Service, ServiceError};
 use ebbtide_store::{Change, Store};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Caller, fingerprint, new_secret};
 
 const SPACE: &str = "access";
 
 /// What a secret is good for. One kind never passes for another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// A bearer token.
@@ -34,7 +35,7 @@ impl Kind {
 }
 
 /// What is known of a secret.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Credential {
     /// The secret's fingerprint, by which it is revoked.
     pub id: String,
@@ -46,6 +47,7 @@ pub struct Credential {
     /// A note on who holds it.
     pub label: String,
     /// When it was made.
+    #[schema(value_type = String, format = DateTime)]
     pub created: Time,
     /// The id of the credential that it was made with, and ends with.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,7 +116,7 @@ impl Credentials<'_> {
         Ok(existed)
     }
 
-    pub(super) fn find(&self, id: &str) -> Result<Option<Credential>, ServiceError> {
+    pub(crate) fn find(&self, id: &str) -> Result<Option<Credential>, ServiceError> {
         let found = self.store.get(SPACE, id)?.and_then(|json| serde_json::from_str::<Credential>(&json).ok());
         Ok(found.filter(|credential| !credential.has_expired()))
     }

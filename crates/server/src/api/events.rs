@@ -10,19 +10,31 @@ use ebbtide_events::Event;
 use ebbtide_formats::{Piece, ReadError, read_events};
 use futures_util::StreamExt;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::{App, Caller, Problem};
 
 const UPLOAD_TIME: Duration = Duration::from_secs(120);
 
 /// The events are durable, and the next request sees them.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Accepted {
     /// How many events the request held, repeats included.
     pub accepted: usize,
 }
 
-pub(super) async fn add(State(app): State<App>, caller: Caller, body: Body) -> Result<Json<Accepted>, Problem> {
+/// Add events
+///
+/// The batch is kept whole or not at all, and sending it again changes nothing. This needs the operator's token.
+#[utoipa::path(
+    post, path = "/v1/events", tag = "events",
+    request_body(
+        content = String, content_type = "application/x-ndjson", description = "JSON Lines, one event a line",
+        example = r#"{"type":"post","id":"p1","author":"bo","time":"2026-03-01T09:00:00Z","text":"Spring tide"}"#
+    ),
+    responses((status = 200, description = "The events are durable.", body = Accepted))
+)]
+pub(super) async fn add_events(State(app): State<App>, caller: Caller, body: Body) -> Result<Json<Accepted>, Problem> {
     caller.must_be_operator()?;
     let (most, size) = (app.limits.batch_bytes, body.size_hint());
     if size.lower() > most as u64 {

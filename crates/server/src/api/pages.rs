@@ -1,16 +1,22 @@
 //! Ranked pages out.
 
 use axum::Json;
+use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use ebbtide_engine::Scope;
 use ebbtide_events::Time;
 use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
 
-use crate::{App, Caller, PageRequest, Problem, Timeline};
+use crate::{App, Caller, MAX_LIMIT, PageRequest, Problem, Timeline};
 
-#[derive(Deserialize)]
+const MOST_GIVEN: usize = 10_000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub(super) struct Paging {
-    /// The size of the page.
+    /// The size of the page: by default 20, or as many as were given to rank.
+    #[param(minimum = 1, maximum = 200)]
     limit: Option<usize>,
     /// From the page before. It stands in for every other parameter but `limit`.
     cursor: Option<String>,
@@ -24,19 +30,36 @@ pub(super) struct Paging {
     plain: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub(super) struct Scoping {
     /// Where posts come from. The default is `following` for a reader who has deliveries.
+    #[param(inline)]
     scope: Option<ScopeName>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 enum ScopeName {
     Following,
     Discover,
 }
 
+#[derive(Deserialize, ToSchema)]
+pub(super) struct Candidates {
+    /// The ids of the posts to rank.
+    #[schema(max_items = 10_000, example = json!(["p1", "p2"]))]
+    posts: Vec<String>,
+}
+
+/// Get a page of a reader's timeline
+///
+/// This records nothing. An unknown reader gets a general page.
+#[utoipa::path(
+    get, path = "/v1/readers/{id}/timeline", tag = "readers",
+    params(("id" = String, Path, description = "The reader", example = "ana"), Paging, Scoping),
+    responses((status = 200, description = "The page.", body = Timeline))
+)]
 pub(super) async fn timeline(
     State(app): State<App>,
     caller: Caller,
@@ -49,6 +72,30 @@ pub(super) async fn timeline(
         ScopeName::Discover => Scope::Discover,
     });
     answer(&app, &caller, paging, PageRequest { scope, ..PageRequest::new(id) }).await
+}
+
+/// Rank your own candidates for a reader
+///
+/// Posts that are unknown, or that the reader may not see, are left out. Send the same posts with each cursor.
+#[utoipa::path(
+    post, path = "/v1/readers/{id}/rank", tag = "readers",
+    params(("id" = String, Path, description = "The reader", example = "ana"), Paging),
+    request_body = Candidates,
+    responses((status = 200, description = "The page.", body = Timeline))
+)]
+pub(super) async fn rank(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(paging): Query<Paging>,
+    body: Bytes,
+) -> Result<Json<Timeline>, Problem> {
+    let Candidates { posts } = super::json(&body)?;
+    if posts.len() > MOST_GIVEN {
+        return Err(Problem::bad_request(format!("`posts` may hold {MOST_GIVEN} ids")));
+    }
+    let (limit, scope) = (posts.len().clamp(1, MAX_LIMIT), Some(Scope::Given(posts)));
+    answer(&app, &caller, paging, PageRequest { limit, scope, ..PageRequest::new(id) }).await
 }
 
 async fn answer(app: &App, caller: &Caller, paging: Paging, base: PageRequest) -> Result<Json<Timeline>, Problem> {
