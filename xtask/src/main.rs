@@ -1,5 +1,6 @@
 //! The project's chores. Run them with `cargo xtask`.
 
+mod bench;
 mod builtin;
 mod log;
 mod small;
@@ -12,11 +13,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Args),
     FitBuiltin(builtin::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => args.run(),
         Task::FitBuiltin(args) => args.run(),
     }
 }

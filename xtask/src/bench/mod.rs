@@ -1,0 +1,48 @@
+//! Times Ebbtide beside its peers, in one run on one machine.
+
+mod import;
+mod rig;
+mod table;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use rig::Rig;
+use table::Table;
+
+type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
+
+/// What runs when nothing is named.
+#[rustfmt::skip]
+const USUAL: &[(&str, Benchmark)] = &[
+    ("import", import::race),
+];
+/// What takes too long or too much memory for that.
+#[rustfmt::skip]
+const ON_REQUEST: &[(&str, Benchmark)] = &[
+];
+
+/// Time Ebbtide and its peers side by side. The peers are installed from PyPI into target/bench
+#[derive(clap::Args)]
+pub struct Args {
+    /// An event log in time order, packed or not
+    log: PathBuf,
+    /// Run only these
+    #[arg(value_parser = PossibleValuesParser::new(USUAL.iter().chain(ON_REQUEST).map(|(name, _)| *name)))]
+    only: Vec<String>,
+    /// The program to time [default: a fresh release build]
+    #[arg(long, env = "EBBTIDE_BIN")]
+    program: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let rig = Rig::new(self.log, self.program)?;
+        let named = USUAL.iter().chain(ON_REQUEST).filter(|(name, _)| self.only.iter().any(|only| only == name));
+        let chosen: Vec<_> = if self.only.is_empty() { USUAL.iter().collect() } else { named.collect() };
+        let mut table = Table::start();
+        chosen.into_iter().try_for_each(|(_, benchmark)| benchmark(&rig, &mut table))
+    }
+}
