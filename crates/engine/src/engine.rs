@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use ebbtide_events::{Event, Time};
-use rayon::prelude::*;
 
 use crate::annotation::{Annotation, Annotations};
-use crate::features::remembered_posts;
 use crate::history::{History, PostIx};
 use crate::model::Model;
 use crate::query::Query;
 use crate::scene::Scene;
 use crate::train::{Step, TrainSettings, train_annotating};
+use crate::warming::Warming;
 
 /// The ranker's whole state. Reading takes `&self`, so any number of threads can rank at once.
 #[derive(Default)]
@@ -70,15 +69,10 @@ impl Engine {
         (self.model, self.annotations) = (Arc::new(model), annotations);
     }
 
-    /// Annotates ahead of time the posts that requests at `now` will read. It only makes first requests quicker.
+    /// Does all of a [`Warming`] at once.
     pub fn warm(&self, now: Time) {
-        let history = &self.history;
-        let mut posts: Vec<PostIx> = history.posts_during(now - Query::WINDOW..now).map(|act| act.post).collect();
-        for reader in history.users().into_iter().filter(|&user| history.is_reader(user, now)) {
-            posts.extend(remembered_posts(history, reader, now).map(|act| act.post));
-        }
-        posts.par_iter().for_each(|&post| _ = self.view().annotation(post, now));
-        self.annotations.index.warm(self.view(), now);
+        let mut warming = Warming::new(self, now);
+        while warming.step(self) {}
     }
 
     /// The candidates for a query, ready to be scored.

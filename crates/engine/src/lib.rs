@@ -45,6 +45,7 @@ mod steering;
 mod tags;
 mod train;
 mod vocabulary;
+mod warming;
 
 pub use annotation::{Annotation, Term};
 pub use candidates::Candidate;
@@ -60,3 +61,4 @@ pub use scene::{Ranked, Scene};
 pub use tags::{Tag, TagModel};
 pub use train::{Delays, Examples, Step, TrainSettings, train};
 pub use vocabulary::Vocabulary;
+pub use warming::Warming;

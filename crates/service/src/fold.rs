@@ -33,14 +33,23 @@ impl Fold {
             // The last blocks may have been scrubbed away whole.
             fold.head.position = fold.head.position.max(head.position);
             if store.head()?.epoch == head.epoch {
-                return if folded < WORTH_A_SNAPSHOT { Ok(fold) } else { fold.saved(store) };
+                if folded < WORTH_A_SNAPSHOT || !fold.save(store) {
+                    return Ok(fold);
+                }
+                // Read back, it takes less memory and leaves the posts' text on disk. Never hold both.
+                let head = fold.head;
+                drop(fold);
+                if let Some(fold) = Self::from_snapshot(store, head)? {
+                    return Ok(fold);
+                }
             }
         }
     }
 
     fn from_snapshot(store: &Store, head: Head) -> Result<Option<Self>, StoreError> {
         Ok(store.snapshot(&version(), head.epoch)?.and_then(|snapshot| {
-            let history = History::read_from(snapshot.bytes).ok()?;
+            let history = History::read_from(snapshot.bytes.clone()).ok()?;
+            snapshot.release_pages();
             Some(Self { history, head: Head { position: snapshot.position, ..head } })
         }))
     }
@@ -60,16 +69,11 @@ impl Fold {
         })
     }
 
-    /// The same fold, read back from a new snapshot so that the posts' text leaves memory.
-    fn saved(self, store: &Store) -> Result<Self, StoreError> {
-        match store.save_snapshot(&version(), self.head, |output| self.history.write_to(output)) {
-            Ok(true) => Ok(Self::from_snapshot(store, self.head)?.unwrap_or(self)),
-            Ok(false) => Ok(self),
-            Err(error) => {
-                tracing::warn!("no snapshot was saved, so the next start will be slower: {error}");
-                Ok(self)
-            }
-        }
+    fn save(&self, store: &Store) -> bool {
+        let saved = store.save_snapshot(&version(), self.head, |output| self.history.write_to(output));
+        saved
+            .inspect_err(|error| tracing::warn!("no snapshot was saved, so the next start will be slower: {error}"))
+            .unwrap_or(false)
     }
 }
 

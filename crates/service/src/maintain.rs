@@ -54,6 +54,7 @@ impl Service {
     /// training in the background. Call it about once a second. It can take a while, but holds up nobody else.
     pub fn maintain(self: &Arc<Self>, now: Time) -> Result<(), ServiceError> {
         self.refresh()?;
+        self.warm();
         self.store.compact()?;
         self.tidy_if_due(now)?;
         if self.settings().retrain {
@@ -78,6 +79,7 @@ impl Service {
         let start = Instant::now();
         tidying.expired_at = expire.map(|_| now).or(tidying.expired_at);
         let outcome = self.tidy(expire, now);
+        self.warm();
         tidying.rests_until = Some(rest(start, TIDYING_REST));
         outcome
     }

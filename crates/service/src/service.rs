@@ -4,7 +4,7 @@ use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
-use ebbtide_engine::{Engine, Step, TrainSettings};
+use ebbtide_engine::{Engine, Step, TrainSettings, Warming};
 use ebbtide_events::{Event, Span, Time};
 use ebbtide_store::{Change, Head, Store};
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
@@ -13,6 +13,10 @@ use crate::error::{Result, ServiceError};
 use crate::fold::Fold;
 use crate::maintain::Upkeep;
 use crate::model::{self, ModelInfo};
+use crate::rankers::Rankers;
+
+/// A new engine with more posts than this to warm starts to serve without, so that memory never holds two such caches.
+const WARMED_BESIDE: usize = 2_000_000;
 
 /// What [`Service::maintain`] does unasked.
 #[derive(Clone, Debug)]
@@ -48,6 +52,9 @@ pub struct Service {
 pub(crate) struct Live {
     pub engine: Engine,
     pub model: Option<ModelInfo>,
+    pub rankers: Arc<Rankers>,
+    /// What is left of making the engine quick, once that has begun.
+    warming: Mutex<Option<Warming>>,
 }
 
 /// How much of the store the engine reflects.
@@ -130,9 +137,9 @@ impl Service {
         Ok(info)
     }
 
-    /// Does ahead of time the work that would slow the first pages.
+    /// Does ahead of time the work that would slow the first pages, in steps too short to hold up an append.
     pub fn warm(&self) {
-        warm(&self.engine());
+        while self.live.read().warm_a_little() {}
     }
 
     /// Changes to the published model, if that is new. The caller holds `reloading`.
@@ -160,7 +167,9 @@ impl Service {
     pub(crate) fn reload(&self) -> Result<()> {
         loop {
             let (mut live, mut loaded) = load(&self.store)?;
-            warm(&live.engine);
+            let mut warming = warming(&live.engine);
+            while warming.posts_left() <= WARMED_BESIDE && warming.step(&live.engine) {}
+            *live.warming.get_mut() = Some(warming);
             let mut progress = self.progress.lock();
             loaded.follow(&self.store, |events| events.iter().for_each(|event| live.engine.apply(event)))?;
             if !loaded.missed_erasure {
@@ -198,12 +207,23 @@ fn load(store: &Store) -> Result<(Live, Progress)> {
         (Fold::of(store), published.join().expect("reading a model does not panic"))
     });
     let (Fold { history, head }, (model, info)) = (fold?, published?);
-    let live = Live { engine: Engine::new(history, Arc::new(model)), model: info };
+    let live = Live {
+        engine: Engine::new(history, Arc::new(model)),
+        model: info,
+        rankers: Arc::default(),
+        warming: Mutex::default(),
+    };
     Ok((live, Progress { head: Head { model: serial, ..head }, loaded_at: head.position, missed_erasure: false }))
 }
 
-fn warm(engine: &Engine) {
-    if let Some(latest) = engine.history().last_activity(Time::now()) {
-        engine.warm(latest.next());
+impl Live {
+    /// Returns whether there is more to do.
+    fn warm_a_little(&self) -> bool {
+        self.warming.lock().get_or_insert_with(|| warming(&self.engine)).step(&self.engine)
     }
+}
+
+fn warming(engine: &Engine) -> Warming {
+    let now = Time::now();
+    Warming::new(engine, engine.history().last_activity(now).map_or(now, Time::next))
 }

@@ -55,7 +55,7 @@ impl Store {
     pub(crate) fn upstream(&self) -> Result<Option<&dyn Upstream>> {
         match self.upstream.get() {
             None if self.replica().address()?.is_some() => Err(StoreError::Cluster(
-                "this data folder belongs to a cluster, and this program has not joined it; try again".into(),
+                "this data folder belongs to a cluster, so it can be changed only through the cluster".into(),
             )),
             upstream => Ok(upstream.map(Arc::as_ref)),
         }

@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use memmap2::Mmap;
@@ -25,6 +26,26 @@ pub struct Snapshot {
     pub bytes: Bytes,
     /// Where to read on from.
     pub position: u64,
+    map: Mapped,
+}
+
+#[derive(Clone)]
+struct Mapped(Arc<Mmap>);
+
+impl AsRef<[u8]> for Mapped {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Snapshot {
+    /// Takes what has been read of the file out of this process's memory. It comes back if it is read again.
+    #[cfg_attr(unix, expect(unsafe_code))]
+    pub fn release_pages(&self) {
+        // SAFETY: the map is shared and read-only, so its pages come back from the file unchanged.
+        #[cfg(unix)]
+        let _ = unsafe { self.map.0.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
 }
 
 impl Store {
@@ -36,8 +57,8 @@ impl Store {
         })?;
         Ok(expected.and_then(|(position, expected)| {
             let file = File::open(self.folder().join(FILE)).ok()?;
-            let bytes = (file_checksum(&file).ok()? == expected).then(|| map(&file).ok())??;
-            Some(Snapshot { bytes, position })
+            let map = (file_checksum(&file).ok()? == expected).then(|| map(&file).ok())??;
+            Some(Snapshot { bytes: Bytes::from_owner(map.clone()), position, map })
         }))
     }
 
@@ -108,7 +129,7 @@ fn file_checksum(file: &File) -> io::Result<i64> {
 }
 
 #[expect(unsafe_code)]
-fn map(file: &File) -> io::Result<Bytes> {
+fn map(file: &File) -> io::Result<Mapped> {
     // SAFETY: the file is private, and is only ever replaced or unlinked, never changed in place.
-    Ok(Bytes::from_owner(unsafe { Mmap::map(file)? }))
+    Ok(Mapped(Arc::new(unsafe { Mmap::map(file)? })))
 }

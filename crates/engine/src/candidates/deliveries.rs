@@ -6,6 +6,7 @@ use ebbtide_events::Time;
 use rustc_hash::FxHashMap;
 
 use super::Candidate;
+use super::flood::{self, Run};
 use crate::history::{Act, ActKind, History, PostIx, UserIx};
 use crate::scene::Scene;
 
@@ -18,7 +19,7 @@ impl History {
 
     /// Whether anything was delivered to the reader before `cutoff`.
     pub fn has_deliveries(&self, reader: UserIx, cutoff: Time) -> bool {
-        self.deliveries(reader, Time::MIN..cutoff).next().is_some()
+        self.runs(reader, Time::MIN..cutoff).flat_map(|run| run.acts).any(|act| self.is_delivery(act, cutoff))
     }
 
     /// Whether an existing post was delivered to the reader at any time before `cutoff`.
@@ -35,15 +36,19 @@ impl History {
         responses.filter(move |act| self.delivers(act, cutoff) && self.follows(reader, act.user, act.time.next()))
     }
 
-    /// Every delivery to the reader during `window`, in no useful order.
-    fn deliveries(&self, reader: UserIx, window: Range<Time>) -> impl Iterator<Item = &Act> {
+    /// Lists that hold every delivery to the reader during `window`, among responses that deliver nothing.
+    fn runs(&self, reader: UserIx, window: Range<Time>) -> impl Iterator<Item = Run<'_>> {
         let (start, end, facts) = (window.start, window.end, self.user(reader));
         let followed = facts.follows.spans().flat_map(move |(followee, held)| {
-            let (followee, span) = (self.user(followee), held.start.max(start)..held.end.min(end));
-            let reposts = followee.responses.during(span.clone()).iter().filter(move |act| self.delivers(act, end));
-            followee.posts.during(span).iter().chain(reposts)
+            let (facts, span) = (self.user(followee), held.start.max(start)..held.end.min(end));
+            [&facts.posts, &facts.responses].map(|list| Run { source: Some(followee), acts: list.during(span.clone()) })
         });
-        facts.given().during(window).iter().chain(followed)
+        [Run { source: None, acts: facts.given().during(window) }].into_iter().chain(followed)
+    }
+
+    #[inline]
+    fn is_delivery(&self, act: &Act, cutoff: Time) -> bool {
+        matches!(act.kind, ActKind::Write | ActKind::Deliver) || self.delivers(act, cutoff)
     }
 
     #[inline]
@@ -58,8 +63,8 @@ pub(super) fn in_window(scene: &Scene<'_>) -> Vec<Candidate> {
     let history = scene.history();
     let mut candidates: Vec<Candidate> = Vec::with_capacity(2048);
     let mut places: FxHashMap<PostIx, u32> = FxHashMap::with_capacity_and_hasher(2048, Default::default());
-    history.deliveries(reader, scene.start..scene.at).for_each(|&Act { post, time, user, kind, .. }| {
-        if kind == ActKind::Repost && scene.filters.shuns(history, user) {
+    let deliver = |act @ &Act { post, time, user, kind, .. }: &Act| {
+        if !history.is_delivery(act, scene.at) || kind == ActKind::Repost && scene.filters.shuns(history, user) {
             return;
         }
         let place = *places.entry(post).or_insert_with(|| {
@@ -70,6 +75,11 @@ pub(super) fn in_window(scene: &Scene<'_>) -> Vec<Candidate> {
         candidate.delivered = candidate.delivered.max(time);
         candidate.first_delivered = candidate.first_delivered.min(time);
         candidate.deliveries += 1;
-    });
+    };
+    let runs: Vec<Run<'_>> = history.runs(reader, scene.start..scene.at).filter(|run| !run.acts.is_empty()).collect();
+    match flood::thin(scene, &runs) {
+        Some(acts) => acts.into_iter().for_each(deliver),
+        None => runs.iter().flat_map(|run| run.acts).for_each(deliver),
+    }
     candidates
 }

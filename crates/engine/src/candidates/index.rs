@@ -21,6 +21,7 @@ const SEGMENT: Span = Span::HOUR.times(4);
 const MOST_SEGMENTS: usize = (Query::LONGEST_CATCH_UP.micros() / SEGMENT.micros()) as usize + 4;
 /// A post is listed under each topic that makes up this much of it.
 const LEAST_TOPIC_SHARE: f32 = 0.3;
+const MOST_LISTED_PER_HOUR: usize = 10_000;
 
 /// What a post is listed under.
 #[derive(Clone, Copy)]
@@ -83,9 +84,11 @@ impl PostIndex {
         }
     }
 
-    /// Builds the segments that requests at `now` will read.
-    pub fn warm(&self, view: View<'_>, now: Time) {
-        self.search(view, now - Query::WINDOW..now).latest(Key::Responded).for_each(drop);
+    /// Builds one of the segments that requests at `now` will read, and tells whether one was missing.
+    pub fn warm_a_segment(&self, view: View<'_>, now: Time) -> bool {
+        let search = self.search(view, now - Query::WINDOW..now);
+        let missing = search.segments.iter().position(|(_, segment)| segment.get().is_none());
+        missing.and_then(|place| search.by_segment(Key::Responded).nth(place)).is_some()
     }
 
     pub(super) fn search<'a>(&self, view: View<'a>, window: Range<Time>) -> Search<'a> {
@@ -156,12 +159,23 @@ impl Search<'_> {
 
 fn entries(view: View<'_>, post: PostIx) -> Vec<Entry> {
     let known = view.history.post(post).known;
+    let mut entries = responses(view, post, known..Time::MAX);
+    if !is_listed(view, post) {
+        return entries;
+    }
     let annotation = view.annotation(post, known);
     let terms = annotation.terms(TokenKind::Word).iter().chain(annotation.entities()).map(|term| Key::Term(term.slot));
     let topics = annotation.topics.iter().filter(|topic| topic.1 >= LEAST_TOPIC_SHARE).map(|topic| Key::Topic(topic.0));
-    let mut entries = responses(view, post, known..Time::MAX);
     entries.extend(terms.chain(topics).map(|key| entry(view, key, known, post)));
     entries
+}
+
+/// In a flood, only a sample is listed by what it says. The earlier posts set its size, so later ones change nothing.
+fn is_listed(view: View<'_>, post: PostIx) -> bool {
+    let facts = view.history.post(post);
+    let hour = facts.known.floor(Span::HOUR);
+    let one_in = view.history.posts_in_hour(hour - Span::HOUR).div_ceil(MOST_LISTED_PER_HOUR).max(1);
+    (facts.key >> 32).is_multiple_of(one_in as u64)
 }
 
 fn responses(view: View<'_>, post: PostIx, span: Range<Time>) -> Vec<Entry> {

@@ -2,6 +2,7 @@
 
 mod deliveries;
 mod discover;
+mod flood;
 mod index;
 
 use std::cmp::Reverse;

@@ -104,6 +104,10 @@ impl History {
         self.hours.range(first_hour..span.end).flat_map(move |(_, posts)| posts.during(span.clone()))
     }
 
+    pub(crate) fn posts_in_hour(&self, start: Time) -> usize {
+        self.hours.get(&start).map_or(0, |posts| posts.len())
+    }
+
     pub(crate) fn version_count(&self) -> usize {
         self.contents.len()
     }

@@ -1,6 +1,6 @@
-//! A history as bytes: the length of the lists, the lists, then what the posts say.
+//! A history as bytes: the lists, then what the posts say.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use bytes::Bytes;
 
@@ -13,22 +13,18 @@ pub struct DamagedSnapshot;
 
 impl History {
     /// Changes whenever [`write_to`](Self::write_to) writes something that older code would misread.
-    pub const SNAPSHOT_VERSION: u32 = 1;
+    pub const SNAPSHOT_VERSION: u32 = 2;
 
     /// Writes the history. The caller adds a checksum and the version.
     pub fn write_to(&self, mut output: impl Write) -> io::Result<()> {
-        let lists = postcard::to_stdvec(self).map_err(io::Error::other)?;
-        output.write_all(&(lists.len() as u64).to_le_bytes())?;
-        [&lists[..], &self.contents.loaded, &self.contents.added]
-            .into_iter()
-            .try_for_each(|part| output.write_all(part))
+        postcard::to_io(self, BufWriter::with_capacity(1 << 16, &mut output)).map_err(io::Error::other)?.flush()?;
+        output.write_all(&self.contents.loaded)?;
+        output.write_all(&self.contents.added)
     }
 
     /// Reads what [`write_to`](Self::write_to) wrote. Posts' text stays in `bytes`, so a memory map keeps it on disk.
     pub fn read_from(bytes: Bytes) -> Result<Self, DamagedSnapshot> {
-        let (length, rest) = bytes.split_first_chunk().ok_or(DamagedSnapshot)?;
-        let (lists, contents) = rest.split_at_checked(u64::from_le_bytes(*length) as usize).ok_or(DamagedSnapshot)?;
-        let mut history: Self = postcard::from_bytes(lists).map_err(|_| DamagedSnapshot)?;
+        let (mut history, contents) = postcard::take_from_bytes::<Self>(&bytes).map_err(|_| DamagedSnapshot)?;
         history.contents.loaded = bytes.slice_ref(contents);
         history.user_ids.reindex(history.users.iter().map(|user| user.key));
         history.post_ids.reindex(history.posts.iter().map(|post| post.key));
