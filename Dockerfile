@@ -8,6 +8,6 @@ COPY --from=build /src/target/release/ebbtide /usr/local/bin/
 COPY --from=build --chown=nonroot:nonroot /empty /data
 ENV EBBTIDE_DATA=/data
 VOLUME /data
-EXPOSE 8080
+EXPOSE 7447
 ENTRYPOINT ["ebbtide"]
-CMD ["serve", "--listen", "0.0.0.0:8080"]
+CMD ["serve", "--listen", "0.0.0.0:7447"]

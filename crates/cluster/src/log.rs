@@ -2,6 +2,8 @@
 //!
 //! Messages are fetched by number from the stream's leader. There is no consumer whose state could be lost or stale.
 
+use std::time::Duration;
+
 use async_nats::jetstream::Context;
 use async_nats::jetstream::stream::{self, RawMessageErrorKind, Stream};
 use bytes::Bytes;
@@ -9,6 +11,7 @@ use ebbtide_store::{Replica, StoreError};
 use futures_util::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 
 use crate::nats::{ANSWER_TIME, Nats, Result, failed, patiently, wait};
 
@@ -18,6 +21,8 @@ const SUBJECT: &str = "ebbtide.log";
 const PART_BYTES: usize = 512 << 10;
 /// How many messages are fetched together and applied in one transaction.
 const AT_ONCE: u64 = 16;
+/// Nobody answers during an election, and every page waits for the first question after it.
+const PROBE_TIME: Duration = Duration::from_millis(500);
 const PLACE: &str = "place";
 
 #[derive(Serialize, Deserialize)]
@@ -103,7 +108,8 @@ impl Log {
 
     /// A number that no message acknowledged so far exceeds. `applied` is the last one that the caller has.
     pub fn end(&self, applied: u64) -> Result<u64> {
-        let info = wait(self.stream.get_info()).map_err(failed)?;
+        let info =
+            wait(async { timeout(PROBE_TIME, self.stream.get_info()).await }).map_err(failed)?.map_err(failed)?;
         let leader = info.cluster.map_or(Some(String::new()), |cluster| cluster.leader);
         if leader.is_some() && *self.proven_leader.lock() == leader && info.state.last_sequence >= applied {
             return Ok(info.state.last_sequence);

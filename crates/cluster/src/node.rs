@@ -56,8 +56,25 @@ impl Node {
     }
 
     /// Whether this is the one node that trains, saves checkpoints and reads from sources.
-    pub fn leads(&self) -> bool {
+    fn leads(&self) -> bool {
         self.leadership.is_held()
+    }
+
+    /// Runs a task for as long as this node leads, and starts it afresh each time that it leads again.
+    pub async fn while_leading<Task: Future<Output = ()>>(&self, start: impl Fn() -> Task) {
+        let until = async |leads| {
+            while self.leads() != leads {
+                tokio::time::sleep(IDLE).await;
+            }
+        };
+        loop {
+            until(true).await;
+            self.barrier().await;
+            tokio::select! {
+                () = start() => return,
+                () = until(false) => {}
+            }
+        }
     }
 
     /// Returns once the service has all that any node acknowledged before the call.

@@ -1,7 +1,7 @@
 //! The key-value bucket: shared settings, leases, and the names of the current checkpoint and model.
 
 use async_nats::jetstream::kv::{self, UpdateErrorKind};
-use async_nats::jetstream::stream::LastRawMessageErrorKind;
+use async_nats::jetstream::stream;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -21,23 +21,27 @@ pub(crate) struct Entry<T> {
 impl Registry {
     pub fn open(nats: &Nats) -> Result<Self> {
         let jetstream = nats.jetstream(ANSWER_TIME * 2);
-        let config =
-            kv::Config { bucket: BUCKET.into(), history: 1, num_replicas: nats.replicas, ..Default::default() };
-        let bucket = wait(jetstream.get_key_value(BUCKET)).or_else(|_| wait(jetstream.create_key_value(config)));
-        bucket.map(Self).map_err(failed)
+        // The client's own way to make a bucket asks a question whose answer from NATS 2.9 it cannot read.
+        let bucket = stream::Config {
+            name: format!("KV_{BUCKET}"),
+            subjects: vec![format!("$KV.{BUCKET}.>")],
+            max_messages_per_subject: 1,
+            num_replicas: nats.replicas,
+            discard: stream::DiscardPolicy::New,
+            allow_rollup: true,
+            deny_delete: true,
+            // Only the leader answers, since another server may be behind.
+            allow_direct: false,
+            ..Default::default()
+        };
+        wait(jetstream.get_or_create_stream(bucket)).map_err(failed)?;
+        wait(jetstream.get_key_value(BUCKET)).map(Self).map_err(failed)
     }
 
-    /// Asks the bucket's leader. The usual read may be answered by a server that is behind.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Entry<T>> {
-        match wait(self.0.stream.get_last_raw_message_by_subject(&format!("{}{key}", self.0.prefix))) {
-            Ok(message) => {
-                Ok(Entry { value: serde_json::from_slice(&message.payload).ok(), revision: message.sequence })
-            }
-            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => {
-                Ok(Entry { value: None, revision: 0 })
-            }
-            Err(error) => Err(failed(error)),
-        }
+        let entry = wait(self.0.entry(key)).map_err(failed)?;
+        let value = entry.as_ref().and_then(|entry| serde_json::from_slice(&entry.value).ok());
+        Ok(Entry { value, revision: entry.map_or(0, |entry| entry.revision) })
     }
 
     /// Sets a key that is still at `revision`, and returns the new one. `None` means that somebody else came first.

@@ -121,7 +121,9 @@ impl Gate {
             return None;
         };
         let answer: Parcel<u16> = postcard::from_bytes(&reply.payload).ok()?;
-        Some((StatusCode::from_u16(answer.start).ok()?, answer.header_map(), Body::from(answer.body)).into_response())
+        // While the operator's token is being changed, the other node may not know it yet.
+        let status = StatusCode::from_u16(answer.start).ok().filter(|&status| status != StatusCode::UNAUTHORIZED)?;
+        Some((status, answer.header_map(), Body::from(answer.body)).into_response())
     }
 
     /// An empty answer tells the asking node to do the work itself.

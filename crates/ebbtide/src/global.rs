@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use ebbtide_cluster::Cluster;
 use ebbtide_service::{Service, Settings};
 use ebbtide_store::Store;
 use serde::Serialize;
@@ -32,6 +33,13 @@ impl Global {
         let remedy = "load some with `ebbtide import` or `ebbtide connect`, or name another folder with --data";
         ensure!(Store::exists(&folder), "there are no events in {}; {remedy}", folder.display());
         Ok(folder)
+    }
+
+    /// The store, for a command that writes to it. A cluster node's writes go through its cluster.
+    pub fn writable_store(&self) -> Result<Store> {
+        let store = Store::open(&self.data_folder()?)?;
+        Cluster::join(&store, None)?;
+        Ok(store)
     }
 
     /// The stored events and published model, for a command that only reads them.

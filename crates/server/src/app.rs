@@ -1,11 +1,12 @@
 //! What every handler and background task shares.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use ebbtide_cluster::{Cluster, Node};
 use ebbtide_connectors::{Health, Sink, SinkError};
 use ebbtide_events::Event;
-use ebbtide_service::Service;
+use ebbtide_service::{Service, ServiceError};
 use ebbtide_store::Change;
 use tokio::sync::watch;
 
@@ -27,6 +28,7 @@ pub struct Shared {
     pub(crate) operator: Caller,
     pub(crate) limits: Limits,
     pub(crate) metrics: Metrics,
+    pub(crate) node: OnceLock<Arc<Node>>,
     stopping: watch::Sender<bool>,
 }
 
@@ -47,9 +49,17 @@ impl App {
             operator: Caller::operator(operator_token),
             limits: Limits::new(&config.limits),
             metrics: Metrics::default(),
+            node: OnceLock::new(),
             stopping: watch::Sender::new(false),
             config,
         }))
+    }
+
+    /// Makes the server a node of `cluster`, which its store has joined.
+    pub fn in_cluster(self, cluster: Arc<Cluster>) -> Result<Self, ServiceError> {
+        let node = Node::start(cluster, Arc::clone(&self.service))?;
+        self.node.get_or_init(|| node);
+        Ok(self)
     }
 
     /// Runs work that blocks, off the threads that serve connections. A panic becomes a 500.
@@ -69,7 +79,7 @@ impl App {
         let turn = self.limits.turn_to_read().await?;
         let refreshed = move |app: &App| {
             let _turn = turn;
-            app.service.refresh()?;
+            app.service.refresh_events()?;
             work(app)
         };
         self.blocking(refreshed).await
@@ -104,6 +114,19 @@ impl App {
                 () = task => {}
             }
         });
+    }
+
+    /// [Spawns](Self::spawn) a task that only one server of a cluster may run. It starts whenever this one takes
+    /// the lead, and is dropped when that is lost.
+    pub fn spawn_on_leader<Task>(&self, start: impl Fn(App) -> Task + Send + 'static)
+    where
+        Task: Future<Output = ()> + Send + 'static,
+    {
+        let app = self.clone();
+        match self.node.get().cloned() {
+            Some(node) => self.spawn(async move { node.while_leading(move || start(app.clone())).await }),
+            None => self.spawn(start(app)),
+        }
     }
 
     /// Completes when the server begins to stop.

@@ -50,7 +50,7 @@ fn signed(reader: &str, body: &[u8]) -> Vec<u8> {
 }
 
 /// Read each time, so that processes which made one at the same moment soon agree.
-fn key(service: &Service) -> Result<hmac::Key, Problem> {
+pub(crate) fn key(service: &Service) -> Result<hmac::Key, Problem> {
     static MAKING: Mutex<()> = Mutex::new(());
     let stored = || service.store().get(SPACE, KEY);
     let mut secret = stored()?;

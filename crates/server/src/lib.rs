@@ -18,7 +18,7 @@ mod routes;
 mod serve;
 mod timeline;
 
-pub use access::{Caller, Credential, Credentials, Kind, operator_token};
+pub use access::{Caller, Credential, Credentials, Kind, keep_operator_token, operator_token};
 pub use app::App;
 pub use config::{Config, ConfigError};
 pub use problem::Problem;

@@ -96,7 +96,7 @@ impl IntoResponse for Problem {
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Busy | StoreError::Disk(_) => {
+            StoreError::Busy | StoreError::Disk(_) | StoreError::Cluster(_) => {
                 tracing::warn!("a request failed: {error}");
                 Self::unavailable(error)
             }

@@ -15,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use crate::{App, router};
+use crate::{App, cursor, router};
 
 /// A connection that sends no whole request head for this long is closed.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(75);
@@ -41,7 +41,12 @@ impl Server {
         let wanted = app.config.server.listen;
         let refused = |cause| format!("cannot listen on {wanted}: {cause}; choose another address with --listen");
         let listener = TcpListener::bind(wanted).await.map_err(refused)?;
-        let (address, router) = (listener.local_addr()?, router(&app)?);
+        let (address, mut router) = (listener.local_addr()?, router(&app)?);
+        if let Some(node) = app.node.get() {
+            // Nodes that each made a key for their first cursors would refuse one another's.
+            app.blocking(|app| cursor::key(&app.service)).await?;
+            router = node.serve(router).await?;
+        }
         app.spawn(keep_up(app.clone()));
         Ok(Self { app, router, listener, address })
     }
@@ -100,11 +105,6 @@ async fn converse(stream: TcpStream, _place: OwnedSemaphorePermit, app: App, rou
 }
 
 async fn keep_up(app: App) {
-    let warmed = app.blocking(|app| {
-        app.service.warm();
-        Ok(())
-    });
-    _ = warmed.await;
     loop {
         // A failure has been logged. The longer pause keeps a full disk from flooding the log.
         let failed = app.blocking(|app| Ok(app.service.maintain(Time::now())?)).await.is_err();

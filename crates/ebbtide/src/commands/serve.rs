@@ -3,6 +3,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use ebbtide_cluster::Cluster;
 use ebbtide_server::{App, Config, Server, feed, stop_signal};
 use ebbtide_service::Service;
 use ebbtide_store::Store;
@@ -20,6 +21,9 @@ pub struct Args {
     /// The address and port to listen on [default: 127.0.0.1:7447]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
+    /// Be a node of the cluster on these NATS servers, as in nats://a:4222,nats://b:4222; the data folder remembers it
+    #[arg(long, env = "EBBTIDE_CLUSTER", hide_env_values = true, value_name = "URLS")]
+    cluster: Option<String>,
     #[command(flatten)]
     settings: SettingsFile,
 }
@@ -29,7 +33,7 @@ impl Args {
         let folder = global.data_folder()?;
         let mut config = self.settings.load(&folder)?;
         config.server.listen = self.listen.unwrap_or(config.server.listen);
-        serve(open(&folder, config)?, |_, address| {
+        serve(open(&folder, config, self.cluster.as_deref())?, |_, address| {
             terminal::note(format_args!("Listening on http://{address}"));
             terminal::note("`ebbtide token` prints the operator's token. Ctrl-C stops the server.");
             Ok(())
@@ -38,11 +42,16 @@ impl Args {
 }
 
 /// Loads a data folder, creating it if need be.
-pub fn open(folder: &Path, mut config: Config) -> Result<App> {
+pub fn open(folder: &Path, mut config: Config, cluster: Option<&str>) -> Result<App> {
     let _spinner = terminal::spinner("Loading events");
-    feed::bound_retention(&mut config, &Store::open(folder)?)?;
-    let service = Service::open(folder, config.service())?;
-    Ok(App::new(service, config, &settings::operator_token(folder)?))
+    let store = Store::open(folder)?;
+    let cluster = Cluster::join(&store, cluster)?;
+    feed::bound_retention(&mut config, &store)?;
+    let service = Service::over(store, config.service())?;
+    Ok(match cluster {
+        Some(cluster) => App::new(service, config, &settings::cluster_token(&cluster, folder)?).in_cluster(cluster)?,
+        None => App::new(service, config, &settings::operator_token(folder)?),
+    })
 }
 
 /// Serves until told to stop. `ready` is called once the port is taken.

@@ -2,7 +2,6 @@ use anyhow::{Result, ensure};
 use ebbtide_events::Span;
 use ebbtide_report::{Cell, Report, Table};
 use ebbtide_server::{Credential, Credentials, Kind};
-use ebbtide_store::Store;
 use serde_json::json;
 
 use crate::global::Global;
@@ -38,7 +37,7 @@ enum Action {
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let store = Store::open(&global.data_folder()?)?;
+        let store = global.writable_store()?;
         let credentials = Credentials::from(&store);
         let print = |token: &str, whole| global.report(&whole, |out| writeln!(out, "{token}"));
         match self.action {

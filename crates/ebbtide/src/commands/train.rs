@@ -2,7 +2,6 @@ use std::io::{self, Write};
 
 use ebbtide_engine::{Model, ScorerReport, TrainSettings};
 use ebbtide_events::Time;
-use ebbtide_store::Store;
 use serde::Serialize;
 
 use crate::global::Global;
@@ -39,7 +38,7 @@ impl Args {
             seed: self.seed,
             ..TrainSettings::default()
         };
-        let store = Store::open(&global.data_folder()?)?;
+        let store = global.writable_store()?;
         let spinner = terminal::spinner("Training: loading events");
         store.scrub(u64::MAX)?;
         let show = |step: ebbtide_engine::Step| spinner.set_message(format!("Training: {}", step.describe()));

@@ -28,27 +28,24 @@ fn kill(mut child: Child) {
     child.wait().unwrap();
 }
 
-/// What happens to a command when one of its files would pass 128 KB or so.
-enum AtTheLimit {
+/// What happens to a command when one of its files would pass a size.
+pub enum AtTheLimit {
     /// The write fails, as on a full disk.
     Refused,
     /// The system kills it in the middle of the write.
     Killed,
 }
 
-fn run_with_little_disk(scratch: &Scratch, fate: AtTheLimit, args: &[&str]) -> Output {
+pub fn with_little_disk(scratch: &Scratch, fate: AtTheLimit, kilobytes: u32, args: &[&str]) -> Command {
     let signal = match fate {
         AtTheLimit::Refused => "trap '' XFSZ",
         AtTheLimit::Killed => "ulimit -c 0",
     };
-    let script = format!(r#"{signal}; ulimit -f 256; exec "$0" --data data "$@""#);
-    let mut shell = Command::new("sh");
-    shell
-        .args(["-c", &script, env!("CARGO_BIN_EXE_ebbtide")])
-        .args(args)
-        .current_dir(scratch.path(""))
-        .output()
-        .unwrap()
+    scratch.command_after(&format!("{signal}; ulimit -f {}", kilobytes * 2), args)
+}
+
+fn run_with_little_disk(scratch: &Scratch, fate: AtTheLimit, args: &[&str]) -> Output {
+    with_little_disk(scratch, fate, 128, args).output().unwrap()
 }
 
 #[test]

@@ -25,7 +25,17 @@ impl Scratch {
 
     /// `ebbtide ARGS`, ready to run here, with none of the caller's environment.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ebbtide"));
+        self.here(Command::new(env!("CARGO_BIN_EXE_ebbtide")), args)
+    }
+
+    /// The same, from a shell that has first run `setup`.
+    pub fn command_after(&self, setup: &str, args: &[&str]) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_ebbtide")]);
+        self.here(shell, args)
+    }
+
+    fn here(&self, mut command: Command, args: &[&str]) -> Command {
         command.args(args).current_dir(self.0.path()).stdin(Stdio::null());
         command.env_clear().env("HOME", self.0.path()).env("EBBTIDE_DATA", self.path("data"));
         command

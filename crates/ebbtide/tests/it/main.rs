@@ -1,8 +1,12 @@
 //! Runs the real binary, as a user would.
 
+mod cluster;
 mod faults;
 mod harness;
 mod help;
 mod import;
+mod input_limits;
+mod running;
+mod server_faults;
 mod simulate;
 mod storage;

@@ -12,7 +12,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use ring::rand::SystemRandom;
 
 pub use credentials::{Credential, Credentials, Kind};
-pub use operator::operator_token;
+pub use operator::{keep_operator_token, operator_token};
 
 use crate::{App, Problem};
 

@@ -7,18 +7,25 @@ use ebbtide_store::{StoreError, write_private};
 
 use super::{Caller, fingerprint, new_secret};
 
+const FILE: &str = "token";
+
 /// The token kept in the data folder, which is made if there is none.
 pub fn operator_token(folder: &Path) -> Result<String, StoreError> {
-    let path = folder.join("token");
+    let path = folder.join(FILE);
     match fs::read_to_string(&path) {
         Ok(text) if !text.trim().is_empty() => Ok(text.trim_start_matches('\u{feff}').trim().to_owned()),
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(StoreError::File { path, cause }),
         _ => {
             let token = new_secret();
-            write_private(&path, format!("{token}\n").as_bytes())?;
+            keep_operator_token(folder, &token)?;
             Ok(token)
         }
     }
+}
+
+/// Replaces the token kept in the data folder.
+pub fn keep_operator_token(folder: &Path, token: &str) -> Result<(), StoreError> {
+    write_private(&folder.join(FILE), format!("{token}\n").as_bytes())
 }
 
 impl Caller {

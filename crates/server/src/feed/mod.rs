@@ -45,6 +45,7 @@ pub fn bound_retention(config: &mut Config, store: &dyn Sink) -> Result<(), Sink
 /// Starts following the network, and returns the feed's routes.
 pub(crate) fn start(app: &App) -> Result<Router, SinkError> {
     let Some(generator) = Generator::open(app)? else { return Ok(Router::new()) };
-    app.spawn(Arc::clone(&generator.bluesky).run(app.sources.clone()));
+    let bluesky = Arc::clone(&generator.bluesky);
+    app.spawn_on_leader(move |app| Arc::clone(&bluesky).run(app.sources.clone()));
     Ok(routes::routes(generator))
 }

@@ -60,8 +60,10 @@ struct Loaded {
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let folder = if self.files.is_empty() { global.existing_data_folder() } else { global.data_folder() };
-        let (store, options) = (Store::open(&folder?)?, Options::from(self.flags));
+        if self.files.is_empty() {
+            global.existing_data_folder()?;
+        }
+        let (store, options) = (global.writable_store()?, Options::from(self.flags));
         let (mut report, command) = (Report::default(), import_command(global.data.as_deref()));
         let outcome = self.files.iter().try_for_each(|path| {
             let loaded = load(&store, path, &options, self.skip_invalid);
