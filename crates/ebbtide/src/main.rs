@@ -2,6 +2,7 @@
 //!
 //! Results go to standard output. Progress, messages and logs go to standard error.
 
+mod browser;
 mod commands;
 mod global;
 mod logging;

@@ -17,6 +17,7 @@ mod problem;
 mod routes;
 mod serve;
 mod timeline;
+mod web;
 
 pub use access::{Caller, Credential, Credentials, Kind, keep_operator_token, operator_token};
 pub use app::App;
@@ -25,3 +26,4 @@ pub use problem::Problem;
 pub use routes::router;
 pub use serve::{Server, StartError, stop_signal};
 pub use timeline::{MAX_LIMIT, PageRequest, Timeline, page};
+pub use web::{mark_simulated, sign_in_path};

@@ -3,6 +3,7 @@
 mod backup;
 mod completions;
 mod config;
+mod demo;
 mod eval;
 mod export;
 mod import;
@@ -20,6 +21,7 @@ use crate::global::Global;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Demo(demo::Args),
     Import(import::Args),
     Train(train::Args),
     Rank(rank::Args),
@@ -40,6 +42,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         match self {
+            Self::Demo(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Train(args) => args.run(global),
             Self::Rank(args) => args.run(global),

@@ -16,6 +16,8 @@ pub use operator::{keep_operator_token, operator_token};
 
 use crate::{App, Problem};
 
+const SESSION_COOKIE: &str = "session";
+
 /// The bearer of a valid token or session cookie. As an extractor it answers 401, or 429 past a reader's rate.
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -60,9 +62,7 @@ impl App {
             let (_, token) = token.ok_or_else(|| Problem::unauthorized("send `Authorization: Bearer <token>`"))?;
             return self.identify(token, Kind::Token);
         }
-        let prefix = format!("{}=", self.cookie_name());
-        let cookies = headers.get_all(COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
-        match cookies.flat_map(|line| line.split(';')).find_map(|cookie| cookie.trim().strip_prefix(&prefix)) {
+        match self.read_cookie(headers, SESSION_COOKIE) {
             Some(secret) => self.identify(secret, Kind::Session),
             None => Err(Problem::unauthorized("this needs a token; send `Authorization: Bearer <token>`")),
         }
@@ -101,24 +101,31 @@ impl App {
             Ok(app.credentials().issue(reader.as_deref(), Kind::Session, "")?.0)
         });
         let lifetime = Kind::Session.lifetime().map_or(0.0, |span| span.seconds());
-        Ok(self.cookie(&session.await?, lifetime))
+        Ok(self.cookie(SESSION_COOKIE, &session.await?, lifetime))
     }
 
     /// Ends the caller's session, and returns the `Set-Cookie` header's value.
     pub async fn sign_out(&self, caller: Caller) -> Result<String, Problem> {
         self.blocking(move |app| Ok(app.credentials().revoke(&caller.fingerprint)?)).await?;
-        Ok(self.cookie("", 0.0))
+        Ok(self.cookie(SESSION_COOKIE, "", 0.0))
     }
 
-    fn cookie(&self, secret: &str, seconds: f64) -> String {
+    /// A `Set-Cookie` header's value.
+    pub(crate) fn cookie(&self, purpose: &str, value: &str, seconds: f64) -> String {
         let secure = self.config.server.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
         let secure = if secure { "; Secure" } else { "" };
-        format!("{}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name())
+        format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name(purpose))
+    }
+
+    pub(crate) fn read_cookie<'a>(&self, headers: &'a HeaderMap, purpose: &str) -> Option<&'a str> {
+        let prefix = format!("{}=", self.cookie_name(purpose));
+        let lines = headers.get_all(COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
+        lines.flat_map(|line| line.split(';')).find_map(|cookie| cookie.trim().strip_prefix(&prefix))
     }
 
     /// Browsers share cookies between the ports of a host, so two servers there need two names.
-    fn cookie_name(&self) -> String {
-        format!("ebbtide_{}", &self.operator.fingerprint[..4])
+    fn cookie_name(&self, purpose: &str) -> String {
+        format!("ebbtide_{purpose}_{}", &self.operator.fingerprint[..4])
     }
 }
 
