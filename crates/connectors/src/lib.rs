@@ -6,6 +6,7 @@
 //!   loses nor skips anything.
 
 pub mod bluesky;
+pub mod collector;
 mod health;
 pub mod http;
 pub mod mastodon;

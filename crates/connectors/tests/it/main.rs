@@ -1,5 +1,6 @@
 //! The connectors against servers on loopback.
 
 mod bluesky;
+mod collector;
 mod http;
 mod mastodon;

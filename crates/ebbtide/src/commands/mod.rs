@@ -1,6 +1,7 @@
 //! The commands. Each has a file with its `Args`, whose comment is its help, and their `run`.
 
 mod backup;
+mod collect;
 mod completions;
 mod config;
 mod demo;
@@ -32,6 +33,7 @@ pub enum Command {
     Config(config::Args),
     Stats(stats::Args),
     Eval(eval::Args),
+    Collect(collect::Args),
     Export(export::Args),
     Backup(backup::Args),
     Completions(completions::Args),
@@ -53,6 +55,7 @@ impl Command {
             Self::Config(args) => args.run(),
             Self::Stats(args) => args.run(global),
             Self::Eval(args) => args.run(global),
+            Self::Collect(args) => args.run(global),
             Self::Export(args) => args.run(global),
             Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),

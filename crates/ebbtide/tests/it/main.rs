@@ -1,6 +1,7 @@
 //! Runs the real binary, as a user would.
 
 mod cluster;
+mod collect;
 mod faults;
 mod harness;
 mod help;
