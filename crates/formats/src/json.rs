@@ -1,9 +1,12 @@
 //! Reads other programs' JSON, which is looser than its documentation.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, Visitor};
+
+use crate::table::excerpt;
 
 /// The cause given for a record that ends too soon.
 pub(crate) const CUT_OFF: &str = "the JSON is cut off";
@@ -13,9 +16,11 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, String
     serde_json::from_str(record).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let cause: String = cause.chars().filter(|c| !c.is_control()).take(200).collect();
+        let cause = excerpt(cause, 200);
         if error.is_eof() {
             CUT_OFF.to_owned()
+        } else if !record.trim_start().starts_with(['{', '[', '"']) {
+            format!("expected a JSON object, found {:?}", excerpt(record, 40))
         } else if error.is_syntax() {
             format!("invalid JSON: {cause}")
         } else {
@@ -68,9 +73,26 @@ impl Visitor<'_> for DigitsVisitor {
         Ok(number.to_string())
     }
 
+    /// Data frames write whole numbers as floats, which are exact only up to a point.
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<String, E> {
+        let exact = whole(number).map(|number| number.to_string());
+        exact.ok_or_else(|| E::invalid_type(de::Unexpected::Float(number), &self))
+    }
+
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<String, E> {
         Ok(number.to_string())
     }
+}
+
+/// The number, if it is whole, not negative, and too small for a float to have rounded it.
+pub(crate) fn whole(number: f64) -> Option<u64> {
+    (number.fract() == 0.0 && (0.0..1e15).contains(&number)).then_some(number as u64)
+}
+
+/// A keyword without its letter case and the spaces around it.
+pub(crate) fn keyword(word: &str) -> Cow<'_, str> {
+    let word = word.trim();
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() }
 }
 
 /// Sources write an absent text as an empty one.

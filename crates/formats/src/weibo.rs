@@ -8,10 +8,10 @@ use jiff::tz::{self, TimeZone};
 use crate::error::Stop;
 use crate::html::html_to_text;
 use crate::mastodon_status::estimated;
-use crate::options::{DateOrder, Options};
+use crate::options::Options;
 use crate::output::{Batch, Output};
 use crate::source::Text;
-use crate::table::{self, Clock, Delimited, Fault, Row, is_digits};
+use crate::table::{self, Clock, Delimited, Fault, Preview, Row, is_digits};
 
 const TEXT: [&str; 2] = ["正文", "微博正文"];
 /// What a reposted post's columns start with.
@@ -42,11 +42,11 @@ struct Layout {
 }
 
 pub(crate) fn is_header(line: &str) -> bool {
-    line.contains(TEXT[0]) && (line.contains("日期") || line.contains("发布时间"))
+    [TEXT[0], "日期", "发布时间", "点赞数"].iter().filter(|name| line.contains(**name)).count() >= 2
 }
 
 pub(crate) fn read(text: Text, path: Option<&Path>, output: &mut Output) -> Result<(), Stop> {
-    let (header, rows) = Delimited::open(text, |name| TEXT.contains(&name))?;
+    let (header, mut rows) = Delimited::open(text, |name| TEXT.contains(&name) || name == "点赞数")?;
     let column = |name: &str| header.iter().position(|it| table::normalise(it) == name);
     let zone = output.options.timezone.as_ref().map_or(TimeZone::fixed(tz::offset(8)), |zone| zone.0.clone());
     let layout = Layout {
@@ -68,8 +68,11 @@ pub(crate) fn read(text: Text, path: Option<&Path>, output: &mut Output) -> Resu
         return Err(Stop::Unusable("its name is not the author's id, as in 1669879400.csv. Add --user ID".into()));
     }
     // The zone is known, so only the order of dates can be in doubt.
-    let advice = Options { date_order: Some(DateOrder::MonthFirst), ..output.options.clone() };
-    table::translate(&header, rows, output, |row, batch| layout.translate(row, batch), |_| advice.clone())
+    let (options, first) = (output.options, rows.next().transpose()?.unwrap_or_default());
+    let preview = Preview { name: "", header: &header, rows: &first };
+    let advise = |_| Options { date_order: Some(preview.likely_order()), ..options.clone() };
+    let rows = [Ok(first.clone())].into_iter().chain(rows);
+    table::translate(&header, rows, output, |row, batch| layout.translate(row, batch), advise)
 }
 
 fn owner_in(path: &Path) -> Option<String> {
@@ -143,7 +146,7 @@ impl Columns {
             url: Some(format!("https://m.weibo.cn/detail/{id}")),
             id,
             author: author.to_owned(),
-            time: clock.read(row.value(self.time).unwrap_or_default())?,
+            time: clock.read(row.value(self.time).ok_or_else(|| "the date is empty".to_owned())?)?,
             text: plain_text(row.text(self.text)),
             media: pictures.map(picture).collect(),
             ..Post::default()

@@ -1,5 +1,7 @@
 //! `import` of other programs' files.
 
+use std::fmt::Write;
+
 use serde_json::json;
 
 use crate::harness::Scratch;
@@ -30,4 +32,29 @@ fn tweets_without_follows_get_the_offer_to_infer_them() {
     assert_eq!(scratch.json(&suggestion(&offer))["inferred_follows"], 1);
     assert_eq!(scratch.json(&suggestion(&offer))["inferred_follows"], 0);
     assert_eq!(scratch.json(&["stats"])["follows"], 1);
+}
+
+#[test]
+fn an_app_with_only_posts_and_likes_gets_rankings() {
+    const SUBJECTS: [&str; 4] =
+        ["tide harbour sailing", "bread oven flour", "chess opening gambit", "garden seeds compost"];
+    let (mut posts, mut likes) = ("id,user_id,body,created_at\n".to_owned(), "user_id,post_id,created_at\n".to_owned());
+    // A post every ten minutes for ten days. Each reader likes only one subject, an hour late.
+    for post in 0..1440 {
+        let (subject, written) = (post % 4, 1_772_323_200 + post * 600);
+        writeln!(posts, "{post},writer{},{} {post},{written}", post % 12, SUBJECTS[subject]).unwrap();
+        writeln!(likes, "reader{subject}-{},{post},{}", post / 4 % 5, written + 3600).unwrap();
+    }
+    let scratch = Scratch::new();
+    scratch.write("posts.csv", posts);
+    scratch.write("likes.csv", likes);
+    scratch.ok(&["import", "posts.csv", "likes.csv"]);
+    scratch.ok(&["train"]);
+
+    let page = scratch.json(&["rank", "reader2-0", "--limit", "4"]);
+    let first: usize = page["items"][0]["post"].as_str().unwrap().parse().unwrap();
+    assert_eq!(first % 4, 2, "{page}");
+    let report = scratch.json(&["eval", "discover", "--cut", "2026-03-10", "--ranker", "default,random"]);
+    let recall = |ranker: &str| report["rankers"][ranker]["recall50"].as_f64().unwrap();
+    assert!(recall("default") > 2.0 * recall("random"), "{report}");
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Change, Collection, Message, RecordKey};
-use crate::json::{self, filled};
+use crate::json::{self, filled, keyword};
 
 /// One WebSocket message, or one line of a capture.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +75,7 @@ impl Frame {
 
 impl Fields<'_> {
     fn change(self, kind: &str, did: &str, time: Time) -> Change {
-        match (kind, self.active) {
+        match (&*keyword(kind), self.active) {
             ("commit", _) => self.commit_change(did, time),
             ("identity", _) => Change::Identity(self.handle.filter(|handle| handle != "handle.invalid")),
             ("account", Some(false)) if self.status.as_deref() == Some("deleted") => Change::AccountDeleted,
@@ -94,7 +94,7 @@ impl Fields<'_> {
             return Change::Unused("records of other collections");
         };
         let key = RecordKey { collection, rkey };
-        match (self.operation.as_deref(), self.record) {
+        match (self.operation.as_deref().map(keyword).as_deref(), self.record) {
             (Some("delete"), _) => Change::Deleted(key),
             (Some(operation @ ("create" | "update")), Some(record)) => {
                 let mut change = Change::from_record(did, key, record.get(), Some(time));

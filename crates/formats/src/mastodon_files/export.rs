@@ -12,10 +12,12 @@ use crate::html::html_to_text;
 use crate::json::{self, filled};
 use crate::mastodon_status::{account_id, estimated, host};
 use crate::output::{Batch, Output, undated};
-use crate::source::{Archive, Elements, Lines, Text, base_name};
+use crate::source::{Archive, Elements, Lines, Text, base_name, utf8};
+use crate::table::normalise;
 
 const ITEMS: &str = "\"orderedItems\"";
-const LIST_HEADER: &str = "account address";
+const LIST_HEADER: &str = "accountaddress";
+const MAX_TITLE_LINES: usize = 10;
 
 #[derive(Clone, Copy)]
 enum Part {
@@ -62,6 +64,10 @@ impl Part {
         let holds = |sign: &str| memmem::find(&text.head, sign.as_bytes()).is_some();
         let first = String::from_utf8_lossy(text.first_lines().next().unwrap_or_default()).to_lowercase();
         let is_collection = first.starts_with('{') && holds(ITEMS);
+        let has_column = |column: &str| {
+            let mut lines = text.first_lines().take(MAX_TITLE_LINES).flat_map(utf8).map(normalise);
+            lines.any(|line| line.starts_with(LIST_HEADER) && line.contains(column))
+        };
         match Self::named(name) {
             Some(part @ (Self::Outbox | Self::Collection(_))) => is_collection.then_some(part),
             Some(part @ Self::Actor) => holds("\"preferredUsername\"").then_some(part),
@@ -70,8 +76,8 @@ impl Part {
             }
             Some(part) => Some(part),
             None if is_collection && holds("\"published\"") => Some(Self::Outbox),
-            None if first.contains(LIST_HEADER) && first.contains("show boosts") => Some(Self::Accounts(Tie::Follow)),
-            None if first.contains(LIST_HEADER) && first.contains("hide notif") => Some(Self::Accounts(Tie::Mute)),
+            None if has_column("showboosts") => Some(Self::Accounts(Tie::Follow)),
+            None if has_column("hidenotifications") => Some(Self::Accounts(Tie::Mute)),
             None => None,
         }
     }
@@ -134,42 +140,47 @@ fn translate(text: Text, name: &str, owner: Option<&str>, output: &mut Output) -
         unusable("it is no file of a Mastodon export that Ebbtide knows. Keep Mastodon's names, such as following_accounts.csv")
     })?;
     let named = || owner.ok_or_else(|| unusable("it does not say whose list it is. Add --user NAME@SERVER"));
-    let source = text.into_reader();
     match part {
         Part::Actor => Ok(()),
-        Part::Outbox => {
-            output.translate(Elements::new(source, Some(ITEMS)), |it, batch| outbox::translate(it, owner, batch))
-        }
+        Part::Outbox => output
+            .translate(Elements::new(text.into_reader(), Some(ITEMS)), |it, batch| outbox::translate(it, owner, batch)),
         Part::Collection(verb) => {
             let owner = named()?;
-            output.translate(Elements::new(source, Some(ITEMS)), |item, batch| {
+            output.translate(Elements::new(text.into_reader(), Some(ITEMS)), |item, batch| {
                 json::parse::<String>(item).map(|uri| batch.push(estimated(verb, owner, &uri, written(&uri))))
             })
         }
-        Part::Accounts(_) | Part::Bookmarks | Part::Domains => {
-            let owner = named()?;
-            output.translate(Lines::new(source, MAX_LINE_BYTES), |line, batch| list_row(part, line, owner, batch))
-        }
+        Part::Accounts(_) | Part::Bookmarks | Part::Domains => read_list(part, text, named()?, output),
     }
 }
 
-/// Addresses and URIs hold no separator, so a row needs no CSV parser.
-fn list_row(part: Part, line: &str, owner: &str, batch: &mut Batch) -> Result<(), String> {
-    let mut cells = line.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"').trim());
-    let is_address = |cell: &&str| cell.trim_start_matches('@').contains('@') && !cell.contains([' ', '/']);
-    match part {
-        _ if cells.clone().all(str::is_empty) || line.to_lowercase().replace('_', " ").contains(LIST_HEADER) => {}
-        Part::Accounts(tie) => {
-            let address = cells.find(is_address).ok_or("expected an address like name@server")?;
-            batch.push(Event::relation(tie, owner, account_id(address), undated()));
+/// The cell of a list's row that holds an address, a URI or a domain. None holds a separator, so a row needs no parser.
+fn entry(part: Part, line: &str) -> Option<&str> {
+    let cells = line.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"').trim());
+    cells.filter(|cell| !cell.contains(' ')).find(|cell| match part {
+        Part::Accounts(_) => cell.trim_start_matches('@').contains('@') && !cell.contains('/'),
+        Part::Bookmarks => cell.contains("://"),
+        _ => cell.contains('.'),
+    })
+}
+
+fn read_list(part: Part, text: Text, owner: &str, output: &mut Output) -> Result<(), Stop> {
+    let lines = text.first_lines().flat_map(utf8).take_while(|line| entry(part, line).is_none());
+    let above: Vec<String> = lines.take(MAX_TITLE_LINES).map(str::to_owned).collect();
+    output.translate(Lines::new(text.into_reader(), MAX_LINE_BYTES), |line, batch| {
+        match (part, entry(part, line)) {
+            (Part::Accounts(tie), Some(address)) => {
+                batch.push(Event::relation(tie, owner, account_id(address), undated()))
+            }
+            (Part::Bookmarks, Some(uri)) => batch.push(estimated(Verb::Bookmark, owner, uri, written(uri))),
+            (_, Some(_)) => batch.unused.push("blocks of whole domains"),
+            _ if normalise(line).is_empty() || normalise(line).contains(LIST_HEADER) => {}
+            _ if above.iter().any(|title| title == line.trim()) => batch.unused.push("lines above the list"),
+            (Part::Accounts(_), None) => return Err("expected an address like name@server".into()),
+            _ => return Err("expected a web address".into()),
         }
-        Part::Bookmarks => {
-            let uri = cells.find(|cell| cell.contains(':')).ok_or("expected a post's address")?;
-            batch.push(estimated(Verb::Bookmark, owner, uri, written(uri)));
-        }
-        _ => batch.unused.push("blocks of whole domains"),
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// When a post was written, if its URI ends in one of Mastodon's ids, which hold the time.

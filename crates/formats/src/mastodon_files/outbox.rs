@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::html::html_to_text;
-use crate::json::{self, filled, or_default};
+use crate::json::{self, filled, keyword, or_default};
 use crate::mastodon_status::{account_id, host, sensitive_label};
 use crate::output::Batch;
 
@@ -62,14 +62,14 @@ pub(super) fn translate(text: &str, owner: Option<&str>, batch: &mut Batch) -> R
     let activity: Activity = json::parse(text)?;
     let owner = owner.map(str::to_owned).or_else(|| actor_id(activity.actor.as_deref()?));
     let owner = owner.ok_or("no actor.json names the owner; add --user NAME@SERVER")?;
-    match (&*activity.kind, activity.audience()) {
+    match (&*keyword(&activity.kind), activity.audience()) {
         (_, "direct") => batch.unused.push("direct messages"),
-        ("Announce", _) => {
+        ("announce", _) => {
             let object: Value = json::parse(activity.object.get())?;
             let post = object.as_str().or(object["id"].as_str()).ok_or("`object` names no post")?;
             batch.push(Event::action(Verb::Repost, owner, post, activity.published));
         }
-        ("Create", audience) => {
+        ("create", audience) => {
             let post = json::parse::<Note>(activity.object.get())?.into_post(owner, activity.published);
             batch.push(Post { audience: (audience != "public").then(|| audience.to_owned()), ..post });
         }

@@ -10,7 +10,7 @@ use ebbtide_events::{Action, Counts, Event, Media, Post, Time, User, Verb};
 use self::entities::Quote;
 pub use self::entities::{Account, Filter, Status};
 use crate::html::html_to_text;
-use crate::json::{Digits, filled};
+use crate::json::{Digits, filled, keyword};
 
 /// Who looked at a status, where and when.
 #[derive(Clone, Copy, Default)]
@@ -163,7 +163,7 @@ impl Status {
     /// It is a direct message, or a boost of one.
     pub fn is_direct(&self) -> bool {
         let mut visibilities = [self, self.original()].into_iter().filter_map(|status| status.visibility.as_deref());
-        visibilities.any(|visibility| visibility.trim().eq_ignore_ascii_case("direct"))
+        visibilities.any(|visibility| keyword(visibility) == "direct")
     }
 
     /// What each of the viewer's home filters that matches asks for: `hide`, `warn` or `blur`.
@@ -199,7 +199,7 @@ impl Status {
 
     /// `None` for a public status.
     pub fn audience(&self) -> Option<String> {
-        match self.visibility.as_deref() {
+        match self.visibility.as_deref().map(keyword).as_deref() {
             Some("public") => None,
             Some("unlisted") => Some("unlisted".into()),
             _ => Some("private".into()),

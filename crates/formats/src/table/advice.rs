@@ -26,7 +26,7 @@ pub(crate) enum Mend {
 }
 
 /// What can be seen of a table without reading it all.
-pub(super) struct Preview<'a> {
+pub(crate) struct Preview<'a> {
     pub name: &'a str,
     pub header: &'a [String],
     pub rows: &'a Rows,
@@ -113,7 +113,7 @@ impl Preview<'_> {
         self.values(column).next().is_some_and(|value| Clock::in_utc(DateOrder::DayFirst).read(&value).is_ok())
     }
 
-    fn likely_order(&self) -> DateOrder {
+    pub fn likely_order(&self) -> DateOrder {
         let readable = |order| {
             let values = (0..self.header.len()).flat_map(|column| self.values(column));
             values.filter(|value| Clock::in_utc(order).read(value).is_ok()).count()

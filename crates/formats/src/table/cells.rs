@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use super::advice::Mend;
+use crate::json::whole;
 use crate::source::utf8;
 
 /// How databases, data frames and spreadsheets write a missing value.
-const MISSING: [&str; 9] = ["", "NULL", "null", "\\N", "NaN", "NaT", "NA", "N/A", "#N/A"];
+fn is_missing(cell: &str) -> bool {
+    matches!(cell, "" | "NULL" | "null" | "\\N" | "NaN" | "NaT" | "NA" | "N/A" | "n/a" | "#N/A")
+}
 
 /// Why a row cannot be read.
 #[derive(Clone, Debug)]
@@ -74,7 +77,7 @@ impl Row<'_> {
 
     /// The cell, trimmed, unless it holds no value.
     pub fn value(&self, column: Option<usize>) -> Option<&str> {
-        Some(self.text(column).trim()).filter(|cell| !MISSING.contains(cell))
+        Some(self.text(column).trim()).filter(|cell| !is_missing(cell))
     }
 }
 
@@ -107,18 +110,21 @@ pub(crate) fn id(cell: &str) -> Result<String, String> {
     }
     let is_exponent =
         cell.contains(['.', ',', '+']) && cell.contains(['E', 'e']) && cell.replace(',', ".").parse::<f64>().is_ok();
-    let whole = without_zero_fraction(cell);
-    if is_exponent || whole != cell && whole.len() > 15 {
+    let digits = without_zero_fraction(cell);
+    if is_exponent || digits != cell && digits.len() > 15 {
         Err(format!("the id {cell} was rounded by a spreadsheet or data frame; export the column as text"))
     } else if cell.contains(['\n', '\r']) {
         Err("the id holds a line break; is a quote not closed?".into())
     } else {
-        Ok(whole.to_owned())
+        Ok(digits.to_owned())
     }
 }
 
 /// A count is whole, so a mark before groups of three digits can only separate thousands.
 pub(crate) fn count(cell: &str) -> Result<u64, String> {
+    if let Some(count) = if cell.contains(['E', 'e']) { cell.parse().ok().and_then(whole) } else { cell.parse().ok() } {
+        return Ok(count);
+    }
     let groups: Vec<&str> =
         without_zero_fraction(cell).split([',', '.', ' ', '\'', '_', '\u{a0}', '\u{202f}']).collect();
     let grouped = groups.iter().all(|group| is_digits(group)) && groups[1..].iter().all(|group| group.len() == 3);

@@ -55,7 +55,7 @@ impl<'a> Delimited<Box<dyn Read + 'a>> {
         for _ in 0..=index {
             header = table.read_row()?;
         }
-        let header = header.ok_or(Stop::Unusable("it has no header row".into()))?;
+        let header = header.ok_or(Stop::Unusable("it is empty".into()))?;
         table_text(&table.bytes[..header.1]).map_err(|cause| Stop::Unusable(format!("line {}: {cause}", header.0)))?;
         (table.header, table.width) = (table.bytes[..header.1].to_vec(), header.2);
         Ok((table.cells(&header), table))

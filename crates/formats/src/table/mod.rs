@@ -12,8 +12,8 @@ mod schema;
 use std::io;
 use std::path::Path;
 
-pub(crate) use self::advice::columns_found;
-use self::advice::{Mend, Preview};
+use self::advice::Mend;
+pub(crate) use self::advice::{Preview, columns_found};
 pub(crate) use self::cells::{Fault, Row, Rows, count, excerpt, id, is_digits};
 pub(crate) use self::clock::Clock;
 pub(crate) use self::delimited::Delimited;

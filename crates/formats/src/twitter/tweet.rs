@@ -6,7 +6,7 @@ use ebbtide_events::{Event, Media, Post, Span, Time, User, Verb};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::json::{Digits, filled, or_default};
+use crate::json::{Digits, filled, keyword, or_default};
 use crate::mastodon_status::sensitive_label;
 use crate::output::Batch;
 use crate::table::Clock;
@@ -222,7 +222,10 @@ impl Tweet {
 
     /// The fullest copy there is of the tweet referred to in this way.
     fn referenced<'a>(&'a self, how: &str, page: &Page<'a>) -> Option<&'a Self> {
-        let reference = self.referenced_tweets.iter().find(|tweet| tweet.reference.as_deref() == Some(how))?;
+        let reference = self
+            .referenced_tweets
+            .iter()
+            .find(|tweet| tweet.reference.as_deref().is_some_and(|it| keyword(it) == how))?;
         Some(page.tweets.get(&reference.id()?).copied().unwrap_or(reference))
     }
 

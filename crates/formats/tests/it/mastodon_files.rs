@@ -57,6 +57,7 @@ fn a_list_needs_its_owner() {
     let tie = |tie| [Event::relation(tie, ANA, "acct:bo@sea.example", time("1970-01-01T00:00:00Z"))];
     let owner = owned_by("@ana@tide.example");
     assert_eq!(read("renamed.csv", follows, &owner).events, tie(Tie::Follow));
+    assert_eq!(read("renamed.csv", format!("sep=,\nMy follows\n\n{follows}"), &owner).events, tie(Tie::Follow));
     assert_eq!(read("blocked_accounts (1).csv", "bo@sea.example\r\n", &owner).events, tie(Tie::Block));
     assert_eq!(read("bookmarks.csv", LIKED, &owner).count("bookmark"), 1);
 }

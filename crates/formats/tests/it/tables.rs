@@ -6,7 +6,7 @@ use crate::support::{in_zone, plain, read, refuses, seeded, time, try_read};
 
 pub const POSTS: &str = "id,user_id,body,created_at,parent_id,likes_count,visibility,deleted_at
 1,ana,\"Tide, \"\"spring\"\"\nat noon\",2026-03-01 09:00:00+00,,\"1,200\",public,
-2,bo,NA,1772359200,1.0,0,Followers,NULL
+2,bo,NA,1772359200,1.0,1.2E+03,Followers,NULL
 3,bo,secret,1772359200,,0,direct,
 4,bo,gone,1772359200,,0,public,1772359300
 ";

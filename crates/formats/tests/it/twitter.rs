@@ -9,7 +9,7 @@ const SNOWFLAKE: &str = "1212161512043446272";
 pub fn repost() -> Value {
     let original = json!({
         "id_str": "1", "created_at": "Sun Mar 01 09:00:00 +0000 2026", "user": {"id_str": "20", "screen_name": "bo"},
-        "text": "Ebb…", "favorite_count": 4,
+        "text": "Ebb…", "favorite_count": 4.0,
         "extended_tweet": {
             "full_text": "Ebb &amp; flow https://t.co/abc @cy",
             "entities": {"urls": [{"url": "https://t.co/abc", "expanded_url": "https://tide.example/"}], "user_mentions": [{"id": 30}]},
