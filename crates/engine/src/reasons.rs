@@ -85,7 +85,7 @@ fn wording(group: Group, Row { glance, detail }: &Row) -> Option<Wording> {
         Group::Entities if detail.hashtags + detail.links + detail.names + detail.handles > 0.0 => {
             |it| Some(format!("you have been following {}", it.best_term(|kind| kind != TokenKind::Word)?))
         }
-        Group::Topics if glance.topics > 0.0 => |it| Some(format!("you are interested in “{}”", it.subject()?)),
+        Group::Topics if detail.topics > 0.0 => |it| Some(format!("you are interested in “{}”", it.subject()?)),
         Group::Lifespans => |it| {
             let half_life = hours_in_words(it.row.detail.half_life / 60.0);
             Some(format!("“{}” fades for you in about {half_life}", it.subject()?))

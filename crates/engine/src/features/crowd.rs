@@ -28,10 +28,17 @@ pub(super) struct Crowd {
     pub trust: f32,
     pub best_trust: f32,
     pub best_attention: f32,
+    pub agreement: f32,
+    pub best_agreement: f32,
+    pub best_close_trail: f32,
+    pub lately: f32,
+    pub since_first: f32,
+    pub pickiness: f32,
 }
 
 impl Crowd {
-    #[inline]
+    // A caller pays only for the fields that it reads.
+    #[inline(always)]
     pub fn of(scene: &Scene<'_>, habits: &Habits, post: PostIx) -> Self {
         let (history, facts) = (scene.history(), scene.post(post));
         let mut crowd = Self { since_last: NEVER, since_best: NEVER, ..Self::default() };
@@ -39,6 +46,7 @@ impl Crowd {
         let mut others = responses.iter().rev().filter(|act| Some(act.user) != scene.reader);
         for act in others.by_ref().take(RESPONSES_CONSULTED).filter(|act| history.counts(act, scene.at)) {
             let (pair, age) = (habits.pair(act.user), minutes(scene.at - act.time));
+            let peer = &pair.peer;
             crowd.responses += 1.0;
             crowd.last_hour += flag(age < HOUR);
             crowd.speed += fade(age, 20.0);
@@ -46,14 +54,20 @@ impl Crowd {
             crowd.quotes_and_replies += flag(!act.kind.is_engagement());
             crowd.by_author += flag(act.user == facts.author);
             crowd.followed += flag(pair.followed);
-            crowd.likeness += pair.likeness;
-            if pair.likeness > crowd.best_likeness {
-                (crowd.best_likeness, crowd.since_best) = (pair.likeness, age);
+            crowd.likeness += peer.likeness;
+            if peer.likeness > crowd.best_likeness {
+                (crowd.best_likeness, crowd.since_best) = (peer.likeness, age);
             }
-            crowd.lead += pair.lead;
-            crowd.best_lead = crowd.best_lead.max(pair.lead);
-            crowd.close_lead += pair.close_lead * fade(age, 30.0);
-            crowd.best_close_lead = crowd.best_close_lead.max(pair.close_lead);
+            crowd.lead += peer.lead;
+            crowd.agreement += peer.agreement;
+            crowd.best_agreement = crowd.best_agreement.max(peer.agreement);
+            crowd.best_close_trail = crowd.best_close_trail.max(peer.close_trail);
+            crowd.lately += peer.lately;
+            crowd.since_first = age;
+            crowd.pickiness += 1.0 / (peer.responses + 20.0);
+            crowd.best_lead = crowd.best_lead.max(peer.lead);
+            crowd.close_lead += peer.close_lead * fade(age, 30.0);
+            crowd.best_close_lead = crowd.best_close_lead.max(peer.close_lead);
             crowd.trust += pair.engaged;
             crowd.best_trust = crowd.best_trust.max(pair.engaged);
             crowd.best_attention = crowd.best_attention.max(pair.engages_reader);

@@ -4,19 +4,18 @@ use ebbtide_events::Time;
 use ebbtide_models::kernels::squash;
 use ebbtide_text::TokenKind;
 
+use super::circle::Circle;
 use super::crowd::Crowd;
 use super::glance::Author;
 use super::habits::Habits;
 use super::table::{Detail, Glance};
 use super::taste::{ENGAGED, RECENT, SESSION, WRITTEN};
-use super::{HOUR, NEVER, Signals, fade, flag, hour_of_day, minutes};
+use super::{HOUR, NEVER, Signals, fade, flag, minutes};
 use crate::annotation::Annotation;
 use crate::candidates::Candidate;
 use crate::history::{PostFacts, PostIx};
 use crate::scene::Scene;
 
-/// Two users' followees are compared on a sample of this many.
-const FOLLOWEES_SAMPLED: usize = 48;
 const RESPONSES_IN_SESSION: usize = 8;
 
 /// One candidate, with all that its features are made from.
@@ -44,7 +43,8 @@ pub(super) fn of(scene: &Scene<'_>, signals: &Signals, place: usize) -> Detail {
     finalist.text(&mut detail);
     finalist.lifespans(&mut detail);
     finalist.thread(&mut detail);
-    finalist.shape_and_context(&mut detail);
+    finalist.shape(&mut detail);
+    finalist.context(&mut detail);
     detail
 }
 
@@ -77,17 +77,19 @@ impl Finalist<'_> {
 
     fn author(&self, detail: &mut Detail) {
         let Self { scene, habits, post, author, .. } = self;
-        let (history, until) = (scene.history(), scene.habits_until);
         detail.author_candidates = author.candidates;
+        detail.share_of_engagements = 1000.0 * author.pair.engaged / (habits.responses + 3.0);
         detail.engaged_this_week = 10.0 * author.pair.engaged_this_week;
         detail.engaged_quickly = 100.0 * author.pair.engaged_quickly / (author.pair.engaged + 2.0);
-        detail.author_likeness = 300.0 * author.pair.likeness;
-        detail.author_follows_reader =
-            flag(scene.reader.is_some_and(|reader| history.follows(post.author, reader, until)));
-        let sample = history.user(post.author).follows.targets(until).take(FOLLOWEES_SAMPLED);
-        let (shared, sampled) =
-            sample.fold((0.0, 0.0), |(shared, all), user| (shared + flag(habits.pair(user).followed), all + 1.0));
-        detail.shared_followees = 20.0 * shared / (sampled + 4.0);
+        detail.author_likeness = 300.0 * author.pair.peer.likeness;
+        let circle = author.circle.get_or_init(|| Circle::of(scene, habits, post.author));
+        detail.author_follows_reader = flag(circle.follows_reader);
+        detail.shared_followees = 20.0 * circle.shared_followees;
+        detail.audience_likeness = 1000.0 * circle.likeness;
+        detail.audience_trust = 1000.0 * circle.trust;
+        detail.audience_followed = 20.0 * circle.followed;
+        detail.since_author_active = circle.since_active;
+        detail.author_agreement = 300.0 * author.pair.peer.agreement;
     }
 
     fn mentions(&self, detail: &mut Detail) {
@@ -99,9 +101,14 @@ impl Finalist<'_> {
         for &user in annotation.mentions.iter().filter(|&&user| Some(user) != scene.reader) {
             let pair = habits.pair(user);
             detail.best_mentioned = detail.best_mentioned.max(pair.engaged + pair.mentioned);
-            let closeness = (pair.engaged + pair.mentioned) / (habits.responses + 20.0) + pair.likeness;
+            let closeness = (pair.engaged + pair.mentioned) / (habits.responses + 20.0) + pair.peer.likeness;
             detail.mentioned_likeness += 300.0 * closeness;
         }
+        detail.mention_rate = 100.0 * (habits.mentions_taken + 0.5) / (habits.mentions + 10.0);
+        detail.mention_share = 30.0 * (habits.mentions_taken + 0.3) / (habits.responses + 3.0);
+        detail.author_mentions_taken = author.pair.mentions_taken;
+        let place = annotation.mentions.iter().position(|&user| Some(user) == scene.reader);
+        detail.mention_place = place.map_or(0.0, |place| 8.0 / (place + 1) as f32);
         detail.names_reader = self.signals.taste.own_name_in(annotation);
     }
 
@@ -113,6 +120,13 @@ impl Finalist<'_> {
         detail.best_close_lead = 1000.0 * crowd.best_close_lead;
         detail.since_best_peer = crowd.since_best;
         detail.best_peer_attention = crowd.best_attention;
+        detail.best_agreement = 300.0 * crowd.best_agreement;
+        detail.best_close_trail = 1000.0 * crowd.best_close_trail;
+        detail.recent_likeness = 5.0 * crowd.lately;
+        detail.first_response_delay = self.glance.age - crowd.since_first;
+        detail.mean_likeness = 300.0 * crowd.likeness / crowd.responses.max(1.0);
+        detail.peer_pickiness = 100.0 * crowd.pickiness;
+        detail.buzz = 100.0 * self.signals.buzz.matches(self.annotation);
         detail.responses_last_hour = crowd.last_hour;
         detail.response_speed = 10.0 * crowd.speed;
         detail.lift = crowd.responses / (self.author.popularity + 0.1);
@@ -132,6 +146,7 @@ impl Finalist<'_> {
         (detail.content, detail.content_appeal) = content.of(self.scene, self.candidate.post);
         detail.tag_match = 100.0 * tags.matches(annotation);
         let topics = taste.topics(annotation);
+        detail.topics = 10.0 * (topics[ENGAGED] + topics[WRITTEN]);
         (detail.recent_topics, detail.session_topics) = (20.0 * topics[RECENT], 20.0 * topics[SESSION]);
         let mut entities = |kind| {
             let overlap = taste.overlap(annotation.terms(kind));
@@ -150,11 +165,12 @@ impl Finalist<'_> {
         detail.attention_rate = 1000.0 * curve.log_rate(age_hours).exp();
         detail.attention_left = 30.0 * curve.remaining(age_hours);
         detail.half_life = HOUR * curve.half_life();
-        let author_delay = (author.pair.log_delays + habits.mean_log_delay) / (author.pair.engaged + 1.0);
+        let author_delay = (author.pair.log_delays + habits.rhythm.mean_log_delay()) / (author.pair.engaged + 1.0);
         detail.author_delay = author_delay.exp2();
         detail.age_against_delay = squash(glance.age) - author_delay;
-        let hour = hour_of_day(self.post.written);
-        detail.usual_hour = 50.0 * [23, 0, 0, 1].map(|shift| habits.hours[(hour + shift) % 24]).iter().sum::<f32>();
+        let (near, shorter) = habits.rhythm.shares_of_delay(glance.age);
+        (detail.delay_density, detail.delay_passed) = (100.0 * near, 100.0 * shorter);
+        detail.usual_hour = 200.0 * habits.rhythm.share_of_hour(self.post.written);
     }
 
     fn thread(&self, detail: &mut Detail) {
@@ -193,8 +209,8 @@ impl Finalist<'_> {
         last.map_or(0.0, |act| 1.0 + 10.0 * fade(minutes(until - act.time), 30.0))
     }
 
-    fn shape_and_context(&self, detail: &mut Detail) {
-        let (scene, annotation, shape) = (self.scene, self.annotation, self.annotation.shape);
+    fn shape(&self, detail: &mut Detail) {
+        let (annotation, shape) = (self.annotation, self.annotation.shape);
         detail.characters = shape.characters.into();
         detail.lines = shape.lines.into();
         detail.exclamations = shape.exclamations.into();
@@ -202,10 +218,19 @@ impl Finalist<'_> {
         detail.continues = flag(shape.continues);
         detail.has_link_or_media = annotation.terms(TokenKind::Link).len() as f32 + flag(shape.has_media);
         detail.hashtag_count = annotation.terms(TokenKind::Hashtag).len() as f32;
+    }
+
+    fn context(&self, detail: &mut Detail) {
+        let Self { scene, habits, .. } = self;
         detail.candidates = scene.candidates().len() as f32;
         detail.reader_posts =
             scene.reader_facts().map_or(0, |reader| reader.posts.latest(scene.habits_until, 1000).len()) as f32;
         detail.window = minutes(scene.at - scene.start) / HOUR;
-        detail.reader_follows = self.habits.follows;
+        detail.reader_follows = habits.follows;
+        detail.variety = 30.0 * (habits.authors + 2.0) / (habits.responses + 3.0);
+        detail.followed_share = 10.0 * (habits.to_followed + 1.0) / (habits.responses + 3.0);
+        detail.second_share = 10.0 * (habits.seconded + 1.0) / (habits.compared + 3.0);
+        detail.responses_this_week = habits.this_week;
+        detail.usual_popularity = ((habits.log_popularity + 2.0) / (habits.compared + 1.0)).exp2();
     }
 }

@@ -3,22 +3,30 @@
 //! A reader's habits are worked out for each request from a bounded stretch of their history, so there are no
 //! profiles to keep up to date and nothing to leak from the future.
 
+mod buzz;
+mod circle;
 mod crowd;
 mod detail;
 mod glance;
 mod habits;
+mod pair;
+mod rhythm;
 mod table;
 mod taste;
 
 use ebbtide_events::{Span, Time};
+use ebbtide_text::TokenKind;
 
 pub use table::Group;
 pub(crate) use table::{Glance, Row};
 pub(crate) use taste::remembered_posts;
 
+use crate::annotation::Annotation;
 use crate::content::ContentTaste;
+use crate::history::PostIx;
 use crate::scene::Scene;
 use crate::tags::TagProfile;
+use buzz::Buzz;
 use glance::Authors;
 use habits::Habits;
 use taste::Taste;
@@ -36,15 +44,17 @@ pub(crate) struct Signals {
     /// One for each candidate.
     pub glances: Vec<Glance>,
     mean_words: f32,
+    buzz: Buzz,
 }
 
 impl Signals {
     pub fn new(scene: &Scene<'_>) -> Self {
-        let (habits, taste) = (Habits::new(scene), Taste::new(scene));
+        let (taste, habits) = (Taste::new(scene), Habits::new(scene));
         let (glances, authors) = glance::at_all(scene, &habits, &taste);
         let mean_words = glances.iter().map(|glance| glance.engaged_words).sum::<f32>() / glances.len().max(1) as f32;
         let (content, tags) = (ContentTaste::new(scene), TagProfile::new(scene.view, scene.reader, scene.habits_until));
-        Self { habits, taste, content, tags, authors, glances, mean_words }
+        let buzz = Buzz::new(scene, &glances);
+        Self { buzz, habits, taste, content, tags, authors, glances, mean_words }
     }
 
     /// All features of the candidate at `place`.
@@ -69,8 +79,19 @@ fn flag(condition: bool) -> f32 {
     f32::from(u8::from(condition))
 }
 
-fn hour_of_day(time: Time) -> usize {
-    time.micros().div_euclid(Span::HOUR.micros()).rem_euclid(24) as usize
+/// Reads something of many scattered records in one tight loop. The processor then waits for them all at once, and the
+/// loop with branches that follows finds them in its cache.
+#[inline]
+fn fetch(reads: impl Iterator<Item = bool>) {
+    std::hint::black_box(reads.fold(false, |any, read| any ^ read));
+}
+
+/// The annotations of some posts, with their terms [fetched](fetch).
+fn fetch_annotations<'a>(scene: &Scene<'a>, posts: impl Iterator<Item = PostIx>, cutoff: Time) -> Vec<&'a Annotation> {
+    let annotations: Vec<&Annotation> = posts.map(|post| scene.view.annotation(post, cutoff)).collect();
+    let ends = annotations.iter().map(|annotation| annotation.terms(TokenKind::Word));
+    fetch(ends.map(|words| words.first().map(|word| word.slot) == words.last().map(|word| word.slot)));
+    annotations
 }
 
 const HOUR: f32 = 60.0;

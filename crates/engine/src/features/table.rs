@@ -89,12 +89,11 @@ features! {
     Glance {
         Freshness: age since_delivery since_first_delivery newer_arrivals newer_from_author;
         Session: since_action arrived_after_action session_words;
-        Author: follows_author engaged engaged_lately engaged_per_post share_of_engagements since_engaged_author;
+        Author: follows_author engaged engaged_lately engaged_per_post since_engaged_author;
         Mentions: mentions_reader reader_mentions_author author_engages_reader;
-        Peers: deliveries peer_likeness best_peer_likeness best_lead close_lead peer_trust;
+        Peers: deliveries peer_likeness best_peer_likeness best_lead close_lead peer_trust agreement;
         Popularity: responses since_response author_popularity author_posts;
         Words: engaged_words written_words recent_words;
-        Topics: topics;
         Lifespans: usual_delay;
         Context: reader_responses;
     }
@@ -106,21 +105,25 @@ features! {
         Freshness: author_candidates usual_hour;
         Session: since_response_by_reader responses_in_session arrived_after_response passed_over same_author_as_last
             written_after_last delivered_after_last last_age actions_since_delivery session_entities session_topics
-            session_peers;
-        Author: engaged_this_week engaged_quickly author_likeness author_follows_reader shared_followees;
-        Mentions: author_mentions_reader since_author_engaged mention_count best_mentioned names_reader
-            mentioned_likeness;
-        Peers: followed_responders best_peer_trust lead_sum best_close_lead since_best_peer best_peer_attention;
-        Popularity: responses_last_hour response_speed lift quotes_and_replies reposted_by_author author_posts_today;
+            session_peers since_author_active;
+        Author: share_of_engagements engaged_this_week engaged_quickly author_likeness author_agreement
+            author_follows_reader shared_followees audience_likeness audience_trust audience_followed;
+        Mentions: author_mentions_reader author_mentions_taken since_author_engaged mention_count mention_place
+            mention_rate mention_share best_mentioned names_reader mentioned_likeness;
+        Peers: followed_responders best_peer_trust lead_sum best_close_lead best_close_trail since_best_peer
+            best_peer_attention best_agreement recent_likeness mean_likeness peer_pickiness buzz;
+        Popularity: responses_last_hour response_speed first_response_delay lift quotes_and_replies reposted_by_author
+            author_posts_today;
         Words: words_against_others best_word word_coverage content content_appeal;
         Tags: tag_match;
-        Topics: recent_topics;
+        Topics: topics recent_topics;
         Entities: hashtags recent_hashtags links recent_links names recent_names handles recent_handles;
-        Lifespans: attention_rate attention_left half_life age_against_delay author_delay;
+        Lifespans: attention_rate attention_left half_life age_against_delay author_delay delay_density delay_passed;
         Threads: is_quote is_reply responds_to_reader parent_engaged parent_affinity parent_responses responded_before
             gap_before gap_after engaged_previous;
         Shape: characters lines exclamations asks continues has_link_or_media hashtag_count;
-        Context: candidates reader_posts window reader_follows;
+        Context: candidates reader_posts window reader_follows variety followed_share second_share responses_this_week
+            usual_popularity;
     }
 }
 

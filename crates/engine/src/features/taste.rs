@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ebbtide_events::Time;
 use ebbtide_text::{TokenKind, for_each_token};
 
-use super::{DAY, HOUR, fade, minutes};
+use super::{DAY, HOUR, fade, fetch_annotations, minutes};
 use crate::annotation::{Annotation, Term};
 use crate::history::{Act, ActKind, History, UserFacts, UserIx};
 use crate::scene::Scene;
@@ -57,9 +57,11 @@ impl Taste {
             topic_scale: [0.0; 4],
             own_name: scene.reader_facts().map(|reader| own_name(scene, reader)).unwrap_or_default(),
         };
-        let acts = scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until));
+        let acts: Vec<&Act> =
+            scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until)).collect();
+        let annotations = fetch_annotations(scene, acts.iter().map(|act| act.post), until);
         let posts: Vec<(&Annotation, Weights)> =
-            acts.map(|act| (scene.view.annotation(act.post, until), strength(act, until))).collect();
+            annotations.into_iter().zip(acts.iter().map(|act| strength(act, until))).collect();
         for &(annotation, strength) in &posts {
             taste.add_terms(annotation.terms(TokenKind::Word), strength);
             annotation

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use ebbtide_events::{Time, Verb};
+use ebbtide_events::{Span, Time, Verb};
 use serde::{Deserialize, Serialize};
 
 use super::{PostIx, UserIx};
@@ -120,6 +120,19 @@ impl Acts {
     pub fn latest(&self, cutoff: Time, count: usize) -> &[Act] {
         let earlier = self.before(cutoff);
         &earlier[earlier.len().saturating_sub(count)..]
+    }
+
+    /// About how many acts the `span` before `cutoff` holds, judged from the pace of the latest. It needs no search,
+    /// and leaves out the oldest few so that one wrong time cannot move it.
+    #[inline]
+    pub fn count_about(&self, span: Span, cutoff: Time) -> f32 {
+        const PACE_SETTERS: usize = 160;
+        let earlier = self.before(cutoff);
+        let counted = ((3 * earlier.len() + 1) / 4).min(PACE_SETTERS);
+        earlier.get(earlier.len() - counted).map_or(0.0, |oldest| {
+            let spans = (cutoff - oldest.time).micros() as f32 / span.micros() as f32;
+            (counted as f32 / spans).min(earlier.len() as f32)
+        })
     }
 
     /// Adds the act, or replaces its earlier copy.

@@ -38,34 +38,33 @@ type Picks = Vec<(usize, Outcome)>;
 impl Examples<'_> {
     /// Lists for the first stage: a uniform sample of each case's candidates.
     pub fn first_stage(&self, cases: &[Case]) -> Lists {
-        self.lists(
-            cases,
-            |scene, chosen, random| {
-                let passed = (0..scene.candidates().len()).filter(|place| !chosen.contains(place)).collect();
-                sample(passed, FIRST_STAGE_SAMPLE, random)
-            },
-            |scene, place| -> Glance { scene.signals().glances[place] },
-        )
+        let everyone = |scene: &Scene<'_>| (0..scene.candidates().len()).collect();
+        let glance = |scene: &Scene<'_>, place: usize| -> Glance { scene.signals().glances[place] };
+        self.lists(cases, everyone, (0, FIRST_STAGE_SAMPLE), glance)
     }
 
-    /// Lists for the second stage, from the finalists that `first` picks.
+    /// Lists for the second stage, from the finalists that `first` picks. An engaged post that is no finalist stays
+    /// out, or the second stage would learn that whatever the first likes least was chosen.
     pub fn second_stage(&self, cases: &[Case], first: &Network) -> Lists {
-        self.lists(
-            cases,
-            |scene, chosen, random| {
-                let mut hardest = finalists(&first.score(cast_slice(&scene.signals().glances)));
-                hardest.retain(|place| !chosen.contains(place));
-                let rest = hardest.split_off(HARDEST.min(hardest.len()));
-                [sample(hardest, HARDEST, random), sample(rest, SECOND_STAGE_SAMPLE, random)].concat()
-            },
-            |scene, place| -> Row { scene.signals().row(scene, place) },
-        )
+        self.of_finalists(cases, first, (HARDEST, SECOND_STAGE_SAMPLE))
     }
 
+    /// The same with every finalist, to measure a second stage on.
+    pub fn all_finalists(&self, cases: &[Case], first: &Network) -> Lists {
+        self.of_finalists(cases, first, (usize::MAX, 0))
+    }
+
+    fn of_finalists(&self, cases: &[Case], first: &Network, kept: (usize, usize)) -> Lists {
+        let picked = |scene: &Scene<'_>| finalists(&first.score(cast_slice(&scene.signals().glances)));
+        self.lists(cases, picked, kept, |scene, place| -> Row { scene.signals().row(scene, place) })
+    }
+
+    /// Of the `entrants` that were passed over, a list holds the first `leading` and `sampled` of the rest.
     fn lists<R: Pod>(
         &self,
         cases: &[Case],
-        pick_passed: impl Fn(&Scene<'_>, &[usize], &mut Xoshiro256PlusPlus) -> Picks + Sync,
+        entrants: impl Fn(&Scene<'_>) -> Vec<usize> + Sync,
+        (leading, sampled): (usize, usize),
         row: impl Fn(&Scene<'_>, usize) -> R + Sync,
     ) -> Lists {
         let width = size_of::<R>() / size_of::<f32>();
@@ -74,11 +73,17 @@ impl Examples<'_> {
                 (Lists::new(width), Xoshiro256PlusPlus::seed_from_u64(self.seed << 32 ^ number as u64));
             for case in cases {
                 let scene = Scene::new(self.view, &case.query(self.view.history));
-                let chosen = case.relevant(&scene);
-                if chosen.is_empty() || chosen.len() == scene.candidates().len() {
+                let relevant = case.relevant(&scene);
+                if relevant.is_empty() {
                     continue;
                 }
-                let mut picks = pick_passed(&scene, &chosen, &mut random);
+                let (chosen, mut passed): (Vec<usize>, Vec<usize>) =
+                    entrants(&scene).into_iter().partition(|place| relevant.contains(place));
+                if chosen.is_empty() || passed.is_empty() {
+                    continue;
+                }
+                let mut picks = sample(passed.split_off(leading.min(passed.len())), sampled, &mut random);
+                picks.extend(passed.into_iter().map(|place| (place, Outcome::Passed(1.0))));
                 picks.extend(chosen.into_iter().take(MOST_CHOSEN).map(|place| (place, Outcome::Chosen)));
                 let mut rows: Vec<R> = picks.iter().map(|&(place, _)| row(&scene, place)).collect();
                 self.blank(cast_slice_mut(&mut rows), width, case.question);

@@ -18,8 +18,12 @@ const FEWEST_CASES: usize = 200;
 /// With more than this, a fresh start does better than adapting the built-in scorer.
 const FRESH_START_CASES: usize = 5_000;
 const MOST_CASES: usize = 30_000;
+/// A discovery costs about twice as much to gather.
+const MOST_DISCOVERIES: usize = 8_000;
 const FIRST_STAGE_CASES: usize = 4_000;
 const MOST_HELD_BACK: usize = 500;
+/// Readers are away for hours or days, so catch-up learns from several lengths: one in so many cases of each.
+const ABSENCES: [(Span, usize); 3] = [(Span::DAY, 1), (Span::HOUR.times(8), 3), (Span::DAY.times(3), 4)];
 
 impl Question {
     /// The cases that this question's scorer learns from, oldest first.
@@ -27,7 +31,15 @@ impl Question {
         match self {
             Self::Now => cases::replay(history, engagements),
             Self::Discover => cases::discover(history, engagements),
-            Self::CatchUp => cases::catch_up(history, engagements, Time::MIN..until, Span::DAY, Span::ZERO),
+            Self::CatchUp => {
+                let absences = ABSENCES.into_iter().flat_map(|(length, one_in)| {
+                    let cases = cases::catch_up(history, engagements, Time::MIN..until, length, Span::ZERO);
+                    cases.into_iter().step_by(one_in)
+                });
+                let mut cases: Vec<Case> = absences.collect();
+                cases.sort_by_key(|case| case.at);
+                cases
+            }
         }
     }
 }
@@ -35,15 +47,13 @@ impl Question {
 impl Scorer {
     /// Fits a first stage, from nothing or from `start`.
     pub fn fit_first(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
-        let settings =
-            FitSettings { hidden: [32, 32], epochs: 6, learning_rate: 0.006, weight_decay: 0.05, focus: 0.0, seed };
+        let settings = FitSettings { hidden: [32, 32], epochs: 6, learning_rate: 0.006, weight_decay: 0.05, seed };
         fit_network(lists, start.map(|scorer| &scorer.first), settings)
     }
 
     /// Fits a second stage, from nothing or from `start`.
     pub fn fit_second(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
-        let settings =
-            FitSettings { hidden: [96, 32], epochs: 5, learning_rate: 0.003, weight_decay: 0.2, focus: 0.0, seed };
+        let settings = FitSettings { hidden: [96, 32], epochs: 6, learning_rate: 0.003, weight_decay: 0.6, seed };
         fit_network(lists, start.map(|scorer| &scorer.second), settings)
     }
 }
@@ -60,7 +70,8 @@ pub(super) fn fit(
     settings: &TrainSettings,
 ) -> (Option<Scorer>, ScorerReport) {
     let all = question.training_cases(view.history, engagements, until);
-    let latest = &all[all.len().saturating_sub(MOST_CASES)..];
+    let most = if question == Question::Discover { MOST_DISCOVERIES } else { MOST_CASES };
+    let latest = &all[all.len().saturating_sub(most)..];
     let (training, held_back) = latest.split_at(latest.len() - (latest.len() / 5).min(MOST_HELD_BACK));
     // The built-in scorer has seen every feature, so an ablation neither starts from it nor yields to it.
     let ablation = !settings.without.is_empty();

@@ -27,8 +27,6 @@ pub struct FitSettings {
     pub learning_rate: f32,
     /// How strongly weights are pulled towards 0.
     pub weight_decay: f32,
-    /// 0 maximises likelihood; towards 1, the top of the list matters more.
-    pub focus: f32,
     /// Seeds the first weights and the order of the lists.
     pub seed: u64,
 }
@@ -67,7 +65,7 @@ impl Network {
             for batch in order.chunks(LISTS_PER_STEP) {
                 pass.start(&self);
                 for &index in batch {
-                    pass.add(&self, lists, index, settings.focus);
+                    pass.add(&self, lists, index);
                 }
                 let progress = (optimiser.step as f32 + 0.5) / steps;
                 let rate = settings.learning_rate * (progress / WARM_UP_SHARE).min(1.0 - progress);
@@ -132,11 +130,11 @@ impl BackwardPass {
         }
     }
 
-    fn add(&mut self, network: &Network, lists: &Lists, index: usize, focus: f32) {
+    fn add(&mut self, network: &Network, lists: &Lists, index: usize) {
         let (rows, outcomes) = lists.get(index);
         network.forward(rows, unpack, &mut self.activations);
         let Activations { inputs, first, second, scores } = &mut self.activations;
-        loss_and_slopes(scores, outcomes, focus);
+        loss_and_slopes(scores, outcomes);
         self.first_errors.clear();
         self.first_errors.resize(first.len(), 0.0);
         vectorised(

@@ -81,9 +81,8 @@ pub(super) fn unpack(packed: i16) -> f32 {
 
 /// Returns one list's softmax loss and replaces each score by the loss's slope there.
 ///
-/// Each chosen row competes with the passed rows alone. Its slope is scaled by its probability to the power
-/// `focus`, which spends less effort on choices that nothing could have foreseen.
-pub(super) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome], focus: f32) -> f32 {
+/// Each chosen row competes with the passed rows alone.
+pub(super) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome]) -> f32 {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     let (mut passed, mut chosen) = (0.0, 0.0);
     for (score, outcome) in scores.iter_mut().zip(outcomes) {
@@ -100,10 +99,9 @@ pub(super) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome], focus: f
     for (score, _) in scores.iter_mut().zip(outcomes).filter(|(_, outcome)| **outcome == Outcome::Chosen) {
         let total = *score + passed;
         let probability = *score / total;
-        let effort = probability.powf(focus) / chosen;
         loss -= probability.ln() / chosen;
-        pressure += effort / total;
-        *score = effort * (probability - 1.0);
+        pressure += 1.0 / (chosen * total);
+        *score = (probability - 1.0) / chosen;
     }
     for (score, _) in scores.iter_mut().zip(outcomes).filter(|(_, outcome)| **outcome != Outcome::Chosen) {
         *score *= pressure;
@@ -120,11 +118,11 @@ mod tests {
         let outcomes = [Outcome::Passed(3.0), Outcome::Chosen, Outcome::Passed(1.0), Outcome::Chosen];
         let scores = [0.3, -0.2, 1.1, 0.9];
         let mut slopes = scores;
-        let loss = loss_and_slopes(&mut slopes, &outcomes, 0.0);
+        let loss = loss_and_slopes(&mut slopes, &outcomes);
         for row in 0..4 {
             let mut nudged = scores;
             nudged[row] += 1e-3;
-            let measured = (loss_and_slopes(&mut nudged, &outcomes, 0.0) - loss) / 1e-3;
+            let measured = (loss_and_slopes(&mut nudged, &outcomes) - loss) / 1e-3;
             assert!((measured - slopes[row]).abs() < 2e-3, "row {row}: {measured} against {}", slopes[row]);
         }
     }

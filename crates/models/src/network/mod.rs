@@ -80,17 +80,14 @@ impl Network {
         scores
     }
 
-    /// Mean loss over `lists`; lower is better.
-    pub fn loss(&self, lists: &Lists) -> f64 {
+    /// The scores of each of `lists`, with the outcomes that they should foretell.
+    pub fn score_lists<'a>(&self, lists: &'a Lists) -> impl Iterator<Item = (Vec<f32>, &'a [Outcome])> {
         let mut activations = Activations::default();
-        let total: f64 = (0..lists.len())
-            .map(|index| {
-                let (rows, outcomes) = lists.get(index);
-                self.forward(rows, lists::unpack, &mut activations);
-                f64::from(lists::loss_and_slopes(&mut activations.scores, outcomes, 0.0))
-            })
-            .sum();
-        total / lists.len().max(1) as f64
+        (0..lists.len()).map(move |index| {
+            let (rows, outcomes) = lists.get(index);
+            self.forward(rows, lists::unpack, &mut activations);
+            (activations.scores.clone(), outcomes)
+        })
     }
 
     fn forward<T: Copy>(&self, rows: &[T], squashed: impl Fn(T) -> f32, activations: &mut Activations) {
@@ -144,7 +141,7 @@ mod tests {
     }
 
     const SETTINGS: FitSettings =
-        FitSettings { hidden: [32, 32], epochs: 8, learning_rate: 0.01, weight_decay: 0.01, focus: 0.0, seed: 1 };
+        FitSettings { hidden: [32, 32], epochs: 8, learning_rate: 0.01, weight_decay: 0.01, seed: 1 };
 
     #[test]
     fn learns_an_interaction_and_is_repeatable() {
@@ -156,7 +153,11 @@ mod tests {
             scores.iter().all(|score| *score <= scores[*best])
         };
         assert!(answers.iter().filter(first).count() > 170);
-        assert!(network.loss(&held_back) < Network::untrained(&training, &SETTINGS).loss(&held_back) / 3.0);
+        let loss = |network: &Network| -> f32 {
+            let scored = network.score_lists(&held_back);
+            scored.map(|(mut scores, outcomes)| lists::loss_and_slopes(&mut scores, outcomes)).sum()
+        };
+        assert!(loss(&network) < loss(&Network::untrained(&training, &SETTINGS)) / 3.0);
         assert_eq!(network, Network::untrained(&training, &SETTINGS).fit(&training, &SETTINGS));
     }
 
