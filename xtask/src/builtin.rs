@@ -14,7 +14,7 @@ use ebbtide_models::network::{Lists, Network};
 use rayon::prelude::*;
 
 use crate::small::one_account::Community;
-use crate::small::{is_for_fitting, newcomer};
+use crate::small::{busiest_readers, is_for_fitting, newcomer, spread};
 
 const SEED: u64 = 1;
 /// Cases for each question from the whole community, with topics and again without.
@@ -146,17 +146,4 @@ fn fitting_cases(history: &History, question: Question, until: Time) -> Vec<Case
     let mut engagements = first_engagements(history, Time::MIN..until);
     engagements.retain(|act| is_for_fitting(history, act.user));
     question.training_cases(history, &engagements, until)
-}
-
-fn busiest_readers(history: &History, cases: &[Case]) -> Vec<UserIx> {
-    let mut readers: Vec<UserIx> = cases.iter().map(|case| case.reader).collect();
-    readers.sort_by_key(|&reader| history.user(reader).key);
-    let mut runs: Vec<&[UserIx]> = readers.chunk_by(|a, b| a == b).collect();
-    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-    runs.into_iter().map(|run| run[0]).collect()
-}
-
-/// At most `count` cases, evenly spaced.
-fn spread(cases: &[Case], count: usize, skip: usize) -> Vec<Case> {
-    cases.iter().skip(skip).step_by(cases.len().div_ceil(count.max(1)).max(1)).cloned().collect()
 }

@@ -15,11 +15,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Task {
     Bench(bench::Args),
     FitBuiltin(builtin::Args),
+    SmallCases(small::measure::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => args.run(),
         Task::FitBuiltin(args) => args.run(),
+        Task::SmallCases(args) => args.run(),
     }
 }

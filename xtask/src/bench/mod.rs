@@ -2,6 +2,7 @@
 
 mod import;
 mod rig;
+mod scorer;
 mod table;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
 #[rustfmt::skip]
 const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
+    ("scorer", scorer::race),
 ];
 /// What takes too long or too much memory for that.
 #[rustfmt::skip]

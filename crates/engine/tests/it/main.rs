@@ -1,0 +1,6 @@
+//! The engine, through its public API.
+
+mod community;
+mod leaks;
+mod learning;
+mod order;
