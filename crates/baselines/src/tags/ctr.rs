@@ -2,12 +2,12 @@
 
 use ebbtide_models::kernels::{add_scaled, dot, vectorised};
 use ebbtide_models::sparse::{self, Matrix, Vector};
+use rand::SeedableRng;
 use rand::seq::{IndexedRandom, SliceRandom};
-use rand::{SeedableRng, rngs::StdRng};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::embedding::{Embedding, sigmoid};
+use super::embedding::{Embedding, Random, sigmoid};
 use super::training::{Idf, Rows};
 use super::{Encoded, Method, Offer, Origin, Parameters, Post, Text, Training};
 
@@ -54,7 +54,7 @@ struct Example<'a> {
 
 impl Ctr {
     pub fn fit(training: &Training, parameters: &Parameters) -> Self {
-        let rng = &mut StdRng::seed_from_u64(parameters.seed);
+        let rng = &mut Random::seed_from_u64(parameters.seed);
         let (facts, words) = (Facts::new(training), training.common_terms(2, |text| text.words.iter().copied()));
         let mut model = Self {
             user_factors: Embedding::normal(training.users.len(), FACTORS, INITIAL_DEVIATION, rng),
@@ -70,23 +70,27 @@ impl Ctr {
         // Where authors show, a user's own posts would teach only that they like themselves.
         let teaches =
             |liked: &&Example| liked.origin.is_none_or(|origin| origin.author != training.users[liked.user].key);
-        let mut liked: Vec<_> = examples
+        let liked: Vec<_> = examples
             .par_iter()
             .filter(teaches)
             .map(|liked| (liked, model.facts.of_example(liked.user, liked, true)))
             .collect();
         model.feature_scales = feature_scales(liked.iter().map(|(_, features)| features));
         for _ in 0..EPOCHS {
-            liked.shuffle(rng);
-            for (liked, features) in &liked {
-                let other = examples.choose(rng).expect("a liked post is an example");
-                if training.users[liked.user].posts.binary_search_by_key(&other.post.key, |post| post.key).is_err() {
-                    let pair = [(*liked, *features), (other, model.facts.of_example(liked.user, other, false))];
-                    vectorised(
-                        #[inline(always)]
-                        || model.descend(liked.user as u32, pair, parameters.penalty),
-                    );
-                }
+            // Pairs are made user by user, while that user's facts are in the cache, and only then shuffled.
+            let pair = |&(liked, features): &(_, Features)| {
+                let (&Example { user, .. }, other) = (liked, examples.choose(rng)?);
+                let unliked =
+                    training.users[user].posts.binary_search_by_key(&other.post.key, |post| post.key).is_err();
+                unliked.then(|| [(liked, features), (other, model.facts.of_example(user, other, false))])
+            };
+            let mut pairs: Vec<[(&Example, Features); 2]> = liked.iter().filter_map(pair).collect();
+            pairs.shuffle(rng);
+            for pair in pairs {
+                vectorised(
+                    #[inline(always)]
+                    || model.descend(pair[0].0.user as u32, pair, parameters.penalty),
+                );
             }
         }
         model

@@ -2,8 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
-use rand::rngs::StdRng;
 use rand_distr::{Distribution, StandardNormal};
+
+/// These methods draw several numbers for each step, so the generator must be quick.
+pub(super) type Random = rand::rngs::Xoshiro256PlusPlus;
 
 /// Rows of equal width, indexed by `u32`.
 pub(super) struct Embedding {
@@ -16,7 +18,7 @@ impl Embedding {
         Self { width, values: vec![0.0; rows * width] }
     }
 
-    pub fn normal(rows: usize, width: usize, deviation: f32, rng: &mut StdRng) -> Self {
+    pub fn normal(rows: usize, width: usize, deviation: f32, rng: &mut Random) -> Self {
         let draws = StandardNormal.sample_iter(rng).take(rows * width);
         Self { width, values: draws.map(|draw: f32| draw * deviation).collect() }
     }

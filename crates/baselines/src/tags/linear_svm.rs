@@ -4,11 +4,11 @@
 
 use ebbtide_models::kernels::{add_scaled, dot, vectorised};
 use ebbtide_models::sparse::{self, Vector};
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{SeedableRng, rngs::StdRng};
 
 use super::content::engine_terms;
-use super::embedding::Embedding;
+use super::embedding::{Embedding, Random};
 use super::training::Rows;
 use super::{Encoded, Method, Offer, Parameters, Text, Training};
 
@@ -43,7 +43,7 @@ impl LinearSvm {
 #[inline(always)]
 fn fit_block(examples: &[(usize, Vector)], first_user: usize, columns: usize, parameters: &Parameters) -> Embedding {
     let (mut weights, mut duals) = (Embedding::zeros(columns, BLOCK), Embedding::zeros(examples.len(), BLOCK));
-    let (rng, softness) = (&mut StdRng::seed_from_u64(parameters.seed), 0.5 / parameters.cost);
+    let (rng, softness) = (&mut Random::seed_from_u64(parameters.seed), 0.5 / parameters.cost);
     let mut order: Vec<u32> = (0..examples.len() as u32).collect();
     for _ in 0..EPOCHS {
         order.shuffle(rng);

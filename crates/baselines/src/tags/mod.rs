@@ -92,12 +92,12 @@ impl Default for Parameters {
         Self {
             seed: 1,
             tags: TagSettings::default(),
-            outer_share: 0.5,
-            social_share: 0.3,
-            penalty: 0.01,
-            embedding_rate: 0.025,
+            outer_share: 0.1,
+            social_share: 0.5,
+            penalty: 0.001,
+            embedding_rate: 0.05,
             static_share: 0.5,
-            half_life_days: 30.0,
+            half_life_days: 1920.0,
             cost: 0.5,
         }
     }

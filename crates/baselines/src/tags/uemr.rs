@@ -1,11 +1,11 @@
 //! UEMR (after Yu, Wan and Zhou 2016): paragraph vectors whose contexts also predict the user.
 
 use ebbtide_models::kernels::{add_scaled, dot, vectorised};
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{SeedableRng, rngs::StdRng};
 use rand_distr::{Distribution, weighted::WeightedAliasIndex};
 
-use super::embedding::{Embedding, sigmoid};
+use super::embedding::{Embedding, Random, sigmoid};
 use super::training::Rows;
 use super::{Encoded, Method, Offer, Parameters, Text, Training};
 
@@ -41,7 +41,7 @@ impl Targets {
 
     /// Negative sampling: the right answer and some wrong ones, each with how far `context` is from telling which.
     #[inline(always)]
-    fn errors(&self, context: &Point, answer: u32, rng: &mut StdRng) -> [(u32, f32); NEGATIVES + 1] {
+    fn errors(&self, context: &Point, answer: u32, rng: &mut Random) -> [(u32, f32); NEGATIVES + 1] {
         let noise = self.noise.as_ref().expect("there is at least the right answer");
         let mut errors = [(answer, 1.0); NEGATIVES + 1];
         errors[1..].fill_with(|| (noise.sample(rng) as u32, 0.0));
@@ -59,7 +59,7 @@ impl Targets {
 
     /// Moves the targets one step, and adds the context's own step to `gradient`.
     #[inline(always)]
-    fn learn(&mut self, context: &Point, answer: u32, rate: f32, gradient: &mut Point, rng: &mut StdRng) {
+    fn learn(&mut self, context: &Point, answer: u32, rate: f32, gradient: &mut Point, rng: &mut Random) {
         for (target, error) in self.errors(context, answer, rng) {
             add_scaled(gradient, rate * error, &self.vectors[target]);
             add_scaled(&mut self.vectors[target], rate * error, context);
@@ -69,7 +69,7 @@ impl Targets {
 
 impl Uemr {
     pub fn fit(training: &Training, parameters: &Parameters) -> Self {
-        let rng = &mut StdRng::seed_from_u64(parameters.seed);
+        let rng = &mut Random::seed_from_u64(parameters.seed);
         let rows = training.common_terms(LEAST_WORD_COUNT, |text| text.words.iter().copied());
         let mut posts: Vec<(u32, Vec<u32>, Point)> = training
             .likes()
@@ -102,7 +102,7 @@ impl Uemr {
     }
 
     #[inline(always)]
-    fn learn(&mut self, user: u32, words: &[u32], post: &mut Point, rate: f32, rng: &mut StdRng) {
+    fn learn(&mut self, user: u32, words: &[u32], post: &mut Point, rate: f32, rng: &mut Random) {
         for (centre, &word) in words.iter().enumerate() {
             let (context, mut gradient) = (self.context(words, centre, post), [0.0; DIMENSIONS]);
             self.centre_words.learn(&context, word, rate, &mut gradient, rng);
@@ -128,7 +128,7 @@ impl Uemr {
     /// The sum of a new post's contexts. Its vector is learned from its words alone, with all else frozen.
     #[inline(always)]
     fn infer(&self, words: &[u32]) -> Point {
-        let rng = &mut StdRng::seed_from_u64(self.seed);
+        let rng = &mut Random::seed_from_u64(self.seed);
         let (mut post, mut sum) = ([0.0; DIMENSIONS], [0.0; DIMENSIONS]);
         for epoch in 0..EPOCHS {
             let rate = self.rate_after(epoch as f32);

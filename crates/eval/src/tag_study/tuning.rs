@@ -11,7 +11,7 @@ use crate::own_posts::{HEADLINE, Measures, figure};
 type Grid = (&'static str, &'static str, &'static [f32], fn(&mut Parameters) -> &mut f32);
 
 const GRIDS: [Grid; 7] = [
-    ("lc", "outer share", &[0.0, 0.1, 0.25, 0.5], |all| &mut all.outer_share),
+    ("lc", "outer share", &[0.1, 0.25, 0.5], |all| &mut all.outer_share),
     ("ilcausr", "social share", &[0.05, 0.1, 0.3, 0.5], |all| &mut all.social_share),
     ("ctr", "penalty", &[0.0003, 0.001, 0.003, 0.01], |all| &mut all.penalty),
     ("uemr", "learning rate", &[0.0125, 0.025, 0.05], |all| &mut all.embedding_rate),
