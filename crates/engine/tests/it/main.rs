@@ -1,10 +1,8 @@
 //! The engine, through its public API.
 
 mod community;
+mod discovery;
 mod leaks;
 mod learning;
 mod order;
-//! Tests of the engine through its public interface.
-
-mod discovery;
 mod tags;
