@@ -1,8 +1,12 @@
 //! Times Ebbtide beside its peers, in one run on one machine.
 
+mod commands;
 mod import;
+mod load;
 mod rig;
 mod scorer;
+mod scale;
+mod server;
 mod table;
 
 use std::path::PathBuf;
@@ -24,6 +28,9 @@ const USUAL: &[(&str, Benchmark)] = &[
 /// What takes too long or too much memory for that.
 #[rustfmt::skip]
 const ON_REQUEST: &[(&str, Benchmark)] = &[
+    ("commands", commands::measure),
+    ("scale", scale::whole),
+    ("scale-tenth", scale::tenth),
 ];
 
 /// Time Ebbtide and its peers side by side. The peers are installed from PyPI into target/bench

@@ -15,6 +15,8 @@ use wait4::Wait4;
 use super::table::duration;
 
 const XTASK: &str = env!("CARGO_MANIFEST_DIR");
+/// An export can be gigabytes long.
+const KEPT_OUTPUT_BYTES: u64 = 16 << 20;
 
 pub struct Rig {
     /// The log that the command line named.
@@ -72,7 +74,10 @@ pub fn run(command: &mut Command) -> Result<Run> {
     let (start, mut messages) = (Instant::now(), tempfile::tempfile()?);
     let piped = command.stdout(Stdio::piped()).stderr(messages.try_clone()?);
     let mut child = piped.spawn().with_context(|| format!("starting {command:?}"))?;
-    let output = std::io::read_to_string(child.stdout.take().expect("it is piped"))?;
+    let (mut pipe, mut output) = (child.stdout.take().expect("it is piped"), Vec::new());
+    pipe.by_ref().take(KEPT_OUTPUT_BYTES).read_to_end(&mut output)?;
+    std::io::copy(&mut pipe, &mut std::io::sink())?;
+    let output = String::from_utf8_lossy(&output).into_owned();
     let usage = child.wait4()?;
     let (seconds, mut said) = (start.elapsed().as_secs_f64(), String::new());
     std::io::Seek::rewind(&mut messages)?;
