@@ -2,6 +2,7 @@
 
 mod beside;
 mod erasure;
+mod rankers;
 mod recovery;
 mod retention;
 mod support;
