@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use ebbtide_cluster::{Cluster, Node};
+use ebbtide_connectors::mastodon::Mastodon;
 use ebbtide_connectors::{Health, Sink, SinkError};
 use ebbtide_events::Event;
 use ebbtide_service::{Service, ServiceError};
@@ -25,6 +26,8 @@ pub struct Shared {
     pub config: Config,
     /// How the connected sources are doing.
     pub sources: Health,
+    /// The connected Mastodon accounts.
+    pub mastodon: Mastodon,
     pub(crate) operator: Caller,
     pub(crate) limits: Limits,
     pub(crate) metrics: Metrics,
@@ -43,9 +46,11 @@ impl Deref for App {
 impl App {
     /// The state of a server over `service`.
     pub fn new(service: Service, config: Config, operator_token: &str) -> Self {
+        let (service, sources) = (Arc::new(service), Health::default());
         Self(Arc::new(Shared {
-            service: Arc::new(service),
-            sources: Health::default(),
+            mastodon: crate::mastodon::connector(&service, Arc::new(ServiceSink(service.clone())), &config, &sources),
+            service,
+            sources,
             operator: Caller::operator(operator_token),
             limits: Limits::new(&config.limits),
             metrics: Metrics::default(),

@@ -20,6 +20,7 @@ pub struct Config {
     pub timeline: Timeline,
     pub storage: Storage,
     pub training: Training,
+    pub mastodon: crate::mastodon::Settings,
     pub limits: Limits,
 }
 

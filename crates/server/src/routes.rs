@@ -15,6 +15,7 @@ pub fn router(app: &App) -> Result<Router, StartError> {
     // These accept the session cookie, so other sites are kept out.
     let mut guarded = Router::new();
     guarded = guarded.merge(crate::api::routes(app));
+    guarded = guarded.merge(crate::mastodon::routes(app));
     guarded = guarded.merge(crate::web::routes(app)).layer(from_fn(crate::web::explain_problems));
 
     let mut all = guarded.layer(from_fn_with_state(app.clone(), guard::same_site));

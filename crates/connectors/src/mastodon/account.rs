@@ -97,13 +97,18 @@ impl Account {
         Records { sink: sink.clone(), reader: reader.to_owned() }.get("")
     }
 
-    /// Keeps the account, in place of an earlier sign-in.
-    pub async fn save(&self, sink: &Arc<dyn Sink>) -> Result<()> {
+    /// Keeps the account, in place of an earlier sign-in, whose token is revoked.
+    pub async fn save(&self, client: &Client, sink: &Arc<dyn Sink>) -> Result<()> {
         let records = self.records(sink);
-        if records.get::<Self>("")?.is_some_and(|earlier| earlier.server != self.server) {
+        let earlier = records.get::<Self>("")?;
+        if earlier.as_ref().is_some_and(|earlier| earlier.server != self.server) {
             return Err(MastodonError::Taken(self.address.clone()));
         }
         records.commit(Vec::new(), vec![records.put("", self)]).await?;
+        // Under one registration, Mastodon gives out the same token again.
+        if let Some(earlier) = earlier.filter(|earlier| earlier.app != self.app && earlier.token != self.token) {
+            earlier.revoke(client, sink).await;
+        }
         records.get::<Self>("")?.map(drop).ok_or_else(|| MastodonError::Forgotten(self.address.clone()))
     }
 
@@ -111,8 +116,13 @@ impl Account {
     pub async fn disconnect(&self, client: &Client, sink: &Arc<dyn Sink>) -> Result<bool> {
         let records = self.records(sink);
         records.commit(Vec::new(), vec![records.remove::<Self>("")]).await?;
-        let Some(app) = &self.app else { return Ok(false) };
-        Ok(app.revoke(client, &self.server, &self.token).await.is_ok())
+        Ok(self.revoke(client, sink).await)
+    }
+
+    /// Has the server revoke the token, and says whether it did. A pasted token is its owner's to revoke.
+    pub async fn revoke(&self, client: &Client, sink: &Arc<dyn Sink>) -> bool {
+        let Some(app) = &self.app else { return false };
+        app.revoke(client, sink, &self.server, &self.token).await.is_ok()
     }
 
     pub(super) fn api(&self, client: &Client) -> Api {

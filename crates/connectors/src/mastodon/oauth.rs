@@ -54,10 +54,13 @@ impl SignIn {
     ) -> Result<Self> {
         Instance::fetch(client, &server).await?;
         let redirect = redirect.map_or(OUT_OF_BAND, Url::as_str).to_owned();
-        let app = match sink.load(APPS, &app_key(&server, access, &redirect))? {
+        let key = app_key(&server, access, &redirect);
+        let app = match sink.load(APPS, &key)? {
             Some(app) => app,
             None => App::register(client, &server, access, &redirect).await?,
         };
+        // That the server has dropped a registration shows only in the browser. So it is kept only if it works.
+        sink.commit(Vec::new(), vec![Change::remove(APPS, key)]).await?;
         let random = || Alphanumeric.sample_string(&mut rand::rng(), 64);
         Ok(Self { server, access, redirect, app, state: random(), verifier: Secret::new(&random()) })
     }
@@ -97,14 +100,9 @@ impl SignIn {
         let grant: Grant = match self.app.call(client, &self.server, "token", &fields).await {
             Ok(reply) => reply.json()?,
             Err(error) if error.is_transient() => return Err(error.into()),
-            Err(error) => {
-                // The registration may be what the server no longer knows.
-                sink.commit(Vec::new(), vec![Change::remove(APPS, key)]).await?;
-                return Err(MastodonError::BadCode(error));
-            }
+            Err(error) => return Err(MastodonError::BadCode(error)),
         };
-        let app = serde_json::to_string(&self.app).expect("a registration is two strings");
-        sink.commit(Vec::new(), vec![Change::put(APPS, key, app)]).await?;
+        sink.commit(Vec::new(), vec![Change::put(APPS, key, self.app.to_json())]).await?;
         let narrowed = grant.scope.is_some_and(|scope| !scope.contains("write"));
         let access = if narrowed { Access::Read } else { self.access };
         let mut account = Account::verify(client, self.server, grant.access_token, access).await?;
@@ -125,8 +123,16 @@ impl App {
             .json()
     }
 
-    pub async fn revoke(&self, client: &Client, server: &Server, token: &Secret) -> Result<(), HttpError> {
-        self.call(client, server, "revoke", &[("token", token.expose())]).await.map(drop)
+    /// snac drops the registration along with the token, so it is not used again.
+    pub async fn revoke(&self, client: &Client, sink: &Arc<dyn Sink>, server: &Server, token: &Secret) -> Result<()> {
+        let saved = sink.list(APPS, &format!("{server} "))?.into_iter().filter(|(_, json)| *json == self.to_json());
+        sink.commit(Vec::new(), saved.map(|(key, _)| Change::remove(APPS, key)).collect()).await?;
+        self.call(client, server, "revoke", &[("token", token.expose())]).await?;
+        Ok(())
+    }
+
+    fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a registration is two strings")
     }
 
     async fn call(

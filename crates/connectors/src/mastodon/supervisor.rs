@@ -67,7 +67,7 @@ impl Mastodon {
 
     /// Saves an account, and starts syncing it at once.
     pub async fn connect(&self, account: &Account) -> Result<()> {
-        account.save(&self.context.sink).await?;
+        account.save(&self.context.client, &self.context.sink).await?;
         self.changed.notify_one();
         Ok(())
     }

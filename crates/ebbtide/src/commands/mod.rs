@@ -4,6 +4,7 @@ mod backup;
 mod collect;
 mod completions;
 mod config;
+mod connect;
 mod demo;
 mod eval;
 mod export;
@@ -23,6 +24,7 @@ use crate::global::Global;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Demo(demo::Args),
+    Connect(connect::Args),
     Import(import::Args),
     Train(train::Args),
     Rank(rank::Args),
@@ -45,6 +47,7 @@ impl Command {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         match self {
             Self::Demo(args) => args.run(global),
+            Self::Connect(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Train(args) => args.run(global),
             Self::Rank(args) => args.run(global),

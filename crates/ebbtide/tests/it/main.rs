@@ -7,6 +7,7 @@ mod harness;
 mod help;
 mod import;
 mod input_limits;
+mod mastodon;
 mod running;
 mod server_faults;
 mod simulate;

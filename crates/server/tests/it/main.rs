@@ -1,3 +1,4 @@
 //! The server, through its routes.
 
 mod feed;
+mod mastodon;

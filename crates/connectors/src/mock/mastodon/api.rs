@@ -106,7 +106,7 @@ impl World {
     fn entity(&mut self, url: &Url, path: &[&str]) -> Option<Value> {
         let by_id = |id: String| self.render(id.parse().ok()?);
         match *path {
-            ["accounts", "verify_credentials"] => Some(self.account("ana")),
+            ["accounts", "verify_credentials"] => Some(self.account(self.token_owner)),
             ["markers"] => Some(self.marker.map_or(json!({}), |id| json!({"home": {"last_read_id": id.to_string()}}))),
             ["search"] => Some(json!({"statuses": [by_id(values(url, "q").next()?.rsplit('/').next()?.into())]})),
             ["statuses"] => Some(values(url, "id[]").filter_map(by_id).collect()),

@@ -48,6 +48,8 @@ pub struct World {
     pub marker: Option<u64>,
     /// The valid tokens, with their scopes.
     pub tokens: HashMap<String, String>,
+    /// The account that every token signs in: `ana` at first.
+    pub token_owner: &'static str,
     /// Cuts every page to this length.
     pub page_length: Option<usize>,
     /// How many requests are allowed until [`used`](Self::used) is reset. The server announces an hour.
@@ -92,6 +94,7 @@ impl MockMastodon {
         let mut world = mock.world();
         world.origin = mock.address().to_string();
         world.tokens.insert(TOKEN.into(), "read write".into());
+        world.token_owner = "ana";
         world.set_accounts("following", &["bo"]);
         drop(world);
         mock

@@ -58,7 +58,7 @@ impl Rig {
     async fn connect(&mut self, access: Access, poll: Duration) {
         let client = Client::new(quick_settings());
         let account = Account::verify(&client, self.server.address(), Secret::new(TOKEN), access).await.unwrap();
-        account.save(&self.store.sink()).await.unwrap();
+        account.save(&client, &self.store.sink()).await.unwrap();
         self.start(poll).await;
     }
 

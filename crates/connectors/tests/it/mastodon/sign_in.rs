@@ -24,7 +24,7 @@ async fn signing_in_grants_only_what_was_asked_and_disconnecting_revokes_it() {
     assert!(rig.server.world().tokens.values().any(|scopes| scopes == "read"));
     assert!(!format!("{account:?}").contains("granted-"));
 
-    account.save(&sink).await.unwrap();
+    account.save(&client, &sink).await.unwrap();
     assert_eq!(Account::all(&sink).unwrap(), std::slice::from_ref(&account));
     assert!(account.disconnect(&client, &sink).await.unwrap());
     assert!(Account::all(&sink).unwrap().is_empty());
@@ -38,11 +38,12 @@ async fn a_code_is_useless_without_its_own_verifier() {
     let code = rig.server.approve(&first.page());
     assert_eq!(finish(&rig, first, &code).await.unwrap().access, Access::Write);
 
-    // These two share the saved registration, and so differ only in their verifiers.
-    let (approved, other) = (begin(&rig, Access::Write).await, begin(&rig, Access::Write).await);
-    assert!([&approved, &other].iter().all(|sign_in| sign_in.page().as_str().contains("client_id=0&")));
-    let code = rig.server.approve(&approved.page());
-    assert!(matches!(finish(&rig, other, &code).await, Err(MastodonError::BadCode(_))));
+    let second = begin(&rig, Access::Write).await;
+    assert!(second.page().as_str().contains("client_id=0&"), "the registration is used again");
+    let code =
+        rig.server.approve(&second.page().as_str().replace("code_challenge=", "code_challenge=x").parse().unwrap());
+    assert!(matches!(finish(&rig, second, &code).await, Err(MastodonError::BadCode(_))));
+    assert!(begin(&rig, Access::Write).await.page().as_str().contains("client_id=1&"), "but not after a failure");
 }
 
 #[tokio::test]

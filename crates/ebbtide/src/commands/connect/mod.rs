@@ -1,0 +1,24 @@
+mod mastodon;
+mod prompt;
+
+use crate::global::Global;
+
+/// Connect Ebbtide to a network
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    source: Source,
+}
+
+#[derive(clap::Subcommand)]
+enum Source {
+    Mastodon(mastodon::Args),
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> anyhow::Result<()> {
+        match self.source {
+            Source::Mastodon(args) => args.run(global),
+        }
+    }
+}
