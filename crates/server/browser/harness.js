@@ -21,10 +21,12 @@ const OFFLINE = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-export async function startDemo() {
+/** @param {Record<string, string>} variables */
+export async function startDemo(variables = {}) {
   const binary = process.env.EBBTIDE_BIN;
   assert(binary, "set EBBTIDE_BIN to the ebbtide binary");
-  const server = spawn(binary, ["demo", "--no-open", "--json"], { stdio: ["ignore", "pipe", "inherit"] });
+  const env = { ...process.env, ...variables };
+  const server = spawn(binary, ["demo", "--no-open", "--json"], { env, stdio: ["ignore", "pipe", "inherit"] });
   process.on("exit", () => server.kill());
   for await (const line of createInterface(server.stdout)) {
     return { server, greeting: /** @type {Greeting} */ (JSON.parse(line)) };
@@ -47,9 +49,10 @@ export class Demo {
     this.browser = browser;
   }
 
-  static async start() {
+  /** @param {Record<string, string>} variables */
+  static async start(variables = {}) {
     const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    const { server, greeting } = await startDemo();
+    const { server, greeting } = await startDemo(variables);
     return new Demo(server, greeting, await chromium.launch({ executablePath, args: OFFLINE }));
   }
 

@@ -1,16 +1,24 @@
 // The web reader in a real browser. Each test has a reader of its own.
 
 import assert from "node:assert/strict";
+import { mkdtempSync, readdirSync, rmdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { Demo, navigating, postIds, posting, violations } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
 const PHONE = { viewport: { width: 360, height: 740 } };
-const demo = await Demo.start();
+const scratch = mkdtempSync(join(tmpdir(), "ebbtide-test-"));
+const demo = await Demo.start({ TMPDIR: scratch, EBBTIDE_DATA: join(scratch, "real"), EBBTIDE_SERVER_LISTEN: "unread" });
 const [ana, bo, chidi, dara, elif, femi] = demo.greeting.readers;
 
-after(() => demo.stop());
+after(async () => {
+  await demo.stop();
+  assert.deepEqual(readdirSync(scratch), [], "the demo leaves nothing behind, and makes no data folder");
+  rmdirSync(scratch);
+});
 afterEach(async () => {
   await Promise.all(demo.browser.contexts().map((context) => context.close()));
   assert.deepEqual(demo.faults.splice(0), []);
@@ -49,6 +57,25 @@ test("the demo's link signs in, offers readers and says that it is simulated", a
   assert.equal(await page.title(), "Now · Ebbtide");
 });
 
+test("a reader's session reaches only what is theirs", async () => {
+  const page = await demo.openWith("insider", [{ text: "For followers" }]);
+  assert.deepEqual(await postIds(page), ["insider-0"]);
+  await demo.send([{ type: "user", id: "outsider" }]);
+  const headers = { Authorization: `Bearer ${demo.greeting.token}` };
+  const { token } = await (await fetch(`${demo.greeting.url}/v1/readers/outsider/tokens`, { method: "POST", headers })).json();
+
+  // The window still has the cookie with the operator's choice of reader.
+  await page.request.post("/sign-in", { form: { token }, maxRedirects: 0 });
+  assert.equal((await page.goto("/posts/insider-0"))?.status(), 404);
+  assert.equal((await page.goto("/readers"))?.status(), 403);
+  assert.equal((await page.request.post("/feedback", { form: { post: "insider-0", do: "like" } })).status(), 404);
+  await page.goto("/status");
+  assert.deepEqual(await page.locator("main h2").allInnerTexts(), ["Sources", "Model", "Accuracy against time order"]);
+  await page.context().clearCookies();
+  await page.goto("/interests");
+  assert.equal(await page.title(), "Sign in · Ebbtide");
+});
+
 test("paging reaches a definite end without a repeat or a gap, while posts arrive", async () => {
   const page = await demo.openWith("pager", Array(45).fill({ text: "Low water" }));
   const shown = await postIds(page);
@@ -64,10 +91,13 @@ test("paging reaches a definite end without a repeat or a gap, while posts arriv
 test("posts scrolled past are gone after a refresh, and the rest are not", async () => {
   const page = await demo.openWith("scroller", Array(20).fill({ text: "High water" }));
   const before = await postIds(page);
-  const sent = page.waitForResponse((reply) => new URLSearchParams(reply.request().postData() ?? "").getAll("post").includes(before[0]));
   await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted))));
   await page.mouse.wheel(0, 900);
-  await sent;
+  const deadline = Date.now() + 60_000;
+  while ((await (await page.request.get("/")).text()).includes(`"${before[0]}"`)) {
+    assert(Date.now() < deadline, "the first post was never recorded as seen");
+    await page.waitForTimeout(100);
+  }
   await page.reload();
   const later = await postIds(page);
   assert(!later.includes(before[0]) && later.includes(before[19]));

@@ -20,6 +20,8 @@ pub struct Card {
     pub key: u64,
     /// Its main topic.
     pub topic: Option<u32>,
+    /// The reader's own server has a page for answering it.
+    pub answerable: bool,
     now: Time,
     public: bool,
     likes: u64,
@@ -48,6 +50,7 @@ impl Card {
             item,
             key: facts.key,
             topic: engine.view().annotation(post, now).topics.first().map(|&(topic, _)| topic),
+            answerable: false,
             now,
             public: facts.public,
             likes: count(ActKind::Like, totals.likes),

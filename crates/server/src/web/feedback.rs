@@ -35,6 +35,7 @@ pub async fn give(
     let verb = verb.ok_or_else(|| Problem::bad_request("do or undo one of like, repost, bookmark, more and less"))?;
     let (id, post, undo) = (reader.id.clone(), press.post.clone(), press.undo.is_some());
     let events = app.reading(move |app| events(&app.service.engine(), &id, verb, &post, undo)).await?;
+    app.mirror(&reader.id, &press.post, verb, undo).await?;
     app.append(events).await?;
     if headers.get("prefer").is_some_and(|preference| preference == "return=minimal") {
         return Ok(StatusCode::NO_CONTENT.into_response());

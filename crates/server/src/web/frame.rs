@@ -8,10 +8,11 @@ use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use ebbtide_engine::{History, Person};
+use ebbtide_events::Time;
 use serde::Deserialize;
 
 use super::viewer::Viewer;
-use super::{readers, wording};
+use super::{connection, readers, wording};
 use crate::{App, Problem, problem};
 
 /// Pictures are the only thing that a page loads from elsewhere.
@@ -38,7 +39,7 @@ struct Layout<'a, Content: Template> {
 struct Session<'a> {
     viewer: &'a Viewer,
     reader: Option<Person>,
-    simulated: bool,
+    notices: Vec<String>,
 }
 
 /// One option of a switch.
@@ -59,9 +60,19 @@ struct Explanation {
 impl Viewer {
     /// A whole page around `content`. It reads the engine, so the caller must not hold that.
     pub fn page(&self, app: &App, title: &str, content: impl Template) -> Result<Response, Problem> {
-        let simulated = readers::showcase(app)?.is_some();
+        let notices = self.notices(app)?;
         let reader = self.reader.as_deref().map(|id| person(app.service.engine().history(), id));
-        respond(&Layout { title, session: Some(Session { viewer: self, reader, simulated }), content }, "'self'")
+        respond(&Layout { title, session: Some(Session { viewer: self, reader, notices }), content }, "'self'")
+    }
+
+    fn notices(&self, app: &App) -> Result<Vec<String>, Problem> {
+        let simulated =
+            readers::showcase(app)?.map(|_| "This community is simulated: every account and post is made up.");
+        let preview =
+            self.preview.then_some("This is a preview. Nothing you see or press is recorded for this reader.");
+        let sync = self.reader.as_deref().map(|reader| app.mastodon.status(reader)).transpose()?.flatten();
+        let sync = sync.into_iter().flat_map(|(source, progress)| connection::notices(&source, &progress, Time::now()));
+        Ok(simulated.into_iter().chain(preview).map(str::to_owned).chain(sync).collect())
     }
 }
 

@@ -59,10 +59,13 @@ impl Place {
             None => request.cursor = self.cursor.clone(),
         }
         let crate::Timeline { page, cursor, .. } = crate::page(&app.service, &app.config, request)?;
-        let engine = app.service.engine();
+        let (account, engine) = (app.mastodon.account(&reader), app.service.engine());
         let reader = engine.history().find_user(&reader);
         let mut cards: Vec<Card> =
             page.items.into_iter().filter_map(|item| Card::new(&engine, reader, item, now)).collect();
+        for card in &mut cards {
+            card.answerable = account.as_ref().is_some_and(|own| own.reply_page(&card.item.post.post).is_some());
+        }
         let keys = || cards.iter().map(|card| card.key).collect();
         let trail = trail.unwrap_or_else(|| Trail { at: page.at, next: cursor, keys: keys() });
         cards.sort_by_key(|card| trail.keys.iter().position(|&key| key == card.key));

@@ -6,6 +6,7 @@
 mod assets;
 mod card;
 mod catch_up;
+mod connection;
 mod curve;
 mod edit;
 mod feed;
@@ -29,7 +30,7 @@ pub use readers::mark_simulated;
 pub use sign_in::sign_in_path;
 pub(crate) use viewer::Reader;
 
-use crate::App;
+use crate::{App, Problem};
 
 pub(crate) fn routes(app: &App) -> Router {
     Router::new()
@@ -47,5 +48,6 @@ pub(crate) fn routes(app: &App) -> Router {
         .route("/sign-in", get(sign_in::show).post(sign_in::with_token))
         .route("/sign-out", post(sign_in::sign_out))
         .merge(assets::routes())
+        .fallback(async || Problem::not_found("there is nothing at this address"))
         .with_state(app.clone())
 }

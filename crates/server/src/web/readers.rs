@@ -7,19 +7,20 @@ use axum::Form;
 use axum::extract::State;
 use axum::http::header::SET_COOKIE;
 use axum::response::{IntoResponse, Redirect, Response};
-use ebbtide_engine::{Engine, History, Person};
+use ebbtide_engine::{History, Person};
 use ebbtide_events::Time;
 use ebbtide_service::{Service, ServiceError};
 use ebbtide_store::Change;
 
 use super::frame::person;
+use super::markup;
 use super::viewer::{Choice, Viewer};
 use crate::{App, Caller, Problem};
 
 const SPACE: &str = "web";
 const SHOWCASE: &str = "simulated";
 const MOST_OFFERED: usize = 12;
-const INTERESTS_NAMED: usize = 3;
+const BIO_CHARS: usize = 100;
 
 #[derive(Template)]
 #[template(path = "readers.html")]
@@ -29,7 +30,7 @@ struct Readers {
 
 struct Offer {
     person: Person,
-    interests: Vec<String>,
+    about: String,
 }
 
 /// Makes every page say that the store's community is made up, and offers these readers to choose from.
@@ -49,7 +50,7 @@ pub async fn show(State(app): State<App>, viewer: Viewer) -> Result<Response, Pr
         let offers = {
             let engine = app.service.engine();
             let ids = showcase.unwrap_or_else(|| lately_active(engine.history(), now));
-            ids.iter().map(|id| Offer::new(&engine, id, now)).collect()
+            ids.iter().map(|id| Offer::new(engine.history(), id)).collect()
         };
         viewer.page(app, "Choose a reader", Readers { offers })
     })
@@ -66,10 +67,9 @@ pub async fn choose(State(app): State<App>, caller: Caller, Form(choice): Form<C
 }
 
 impl Offer {
-    fn new(engine: &Engine, id: &str, now: Time) -> Self {
-        let topics = engine.profile(id, now).topics.into_iter().take(INTERESTS_NAMED);
-        let interests = topics.filter_map(|topic| topic.words.into_iter().next()).collect();
-        Self { person: person(engine.history(), id), interests }
+    fn new(history: &History, id: &str) -> Self {
+        let bio = history.find_user(id).and_then(|user| history.user(user).account(Time::MAX)?.bio.as_deref());
+        Self { person: person(history, id), about: markup::shortened(bio.unwrap_or(id), BIO_CHARS).into_owned() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Signing in with a token or a link, and out again.
+//! Signing in with a token, a link or a Mastodon account, and out again.
 
 use askama::Template;
 use axum::Form;
@@ -15,6 +15,7 @@ use crate::{App, Caller, Problem};
 #[template(path = "sign_in.html")]
 struct SignIn {
     refusal: Option<&'static str>,
+    offers_mastodon: bool,
 }
 
 #[derive(Deserialize)]
@@ -33,26 +34,34 @@ pub fn sign_in_path(secret: &str) -> String {
 }
 
 pub async fn show(State(app): State<App>, headers: HeaderMap, Query(link): Query<Link>) -> Result<Response, Problem> {
-    let Some(code) = link.code else { return bare_page("Sign in", SignIn { refusal: None }) };
-    let response = attempt(&app, code, "That link has been used or has expired.").await?;
+    let Some(code) = link.code else { return form(&app, &headers, None) };
+    let response = attempt(&app, &headers, code, "That link has been used or has expired.").await?;
     // A link works once, and whoever follows it twice is usually signed in by the first time.
     let signed_in_before = response.status() == StatusCode::UNAUTHORIZED && app.caller(&headers).is_ok();
     Ok(if signed_in_before { Redirect::to("/").into_response() } else { response })
 }
 
-pub async fn with_token(State(app): State<App>, Form(form): Form<Token>) -> Result<Response, Problem> {
-    attempt(&app, form.token, "That token is unknown or has been revoked.").await
+pub async fn with_token(
+    State(app): State<App>,
+    headers: HeaderMap,
+    Form(given): Form<Token>,
+) -> Result<Response, Problem> {
+    attempt(&app, &headers, given.token, "That token is unknown or has been revoked.").await
 }
 
 pub async fn sign_out(State(app): State<App>, caller: Caller) -> Result<Response, Problem> {
     Ok(([(SET_COOKIE, app.sign_out(caller).await?)], Redirect::to("/sign-in")).into_response())
 }
 
-async fn attempt(app: &App, secret: String, refusal: &'static str) -> Result<Response, Problem> {
+fn form(app: &App, headers: &HeaderMap, refusal: Option<&'static str>) -> Result<Response, Problem> {
+    bare_page("Sign in", SignIn { refusal, offers_mastodon: app.offers_mastodon(headers) })
+}
+
+async fn attempt(app: &App, headers: &HeaderMap, secret: String, refusal: &'static str) -> Result<Response, Problem> {
     match app.sign_in(secret).await {
         Ok(cookie) => Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response()),
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
-            Ok((problem.status, bare_page("Sign in", SignIn { refusal: Some(refusal) })?).into_response())
+            Ok((problem.status, form(app, headers, Some(refusal))?).into_response())
         }
         Err(problem) => Err(problem),
     }

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
+use ebbtide_connectors::mastodon::{Access, Account};
 use ebbtide_connectors::{SourceState, SourceStatus};
 use ebbtide_engine::{Model, Question, ScorerReport, Stats};
 use ebbtide_events::{Span, Time};
@@ -16,6 +17,7 @@ use crate::{App, Problem};
 struct Status {
     now: Time,
     sources: Vec<SourceStatus>,
+    account: Option<Account>,
     newest_post: Option<Time>,
     service: ebbtide_service::Status,
     topics: usize,
@@ -36,8 +38,11 @@ struct Accuracy {
 pub async fn show(State(app): State<App>, viewer: Viewer) -> Result<Response, Problem> {
     app.reading(move |app| {
         let (now, service) = (Time::now(), app.service.status()?);
-        let mut sources = app.sources.sources(now);
-        sources.retain(|_| viewer.is_operator());
+        let sources = match &viewer.caller.reader {
+            Some(reader) => app.mastodon.status(reader)?.map(|(source, _)| source).into_iter().collect(),
+            None => app.sources.sources(now),
+        };
+        let account = viewer.reader.as_deref().and_then(|reader| app.mastodon.account(reader));
         let status = {
             let engine = app.service.engine();
             let (history, model) = (engine.history(), engine.model());
@@ -45,6 +50,7 @@ pub async fn show(State(app): State<App>, viewer: Viewer) -> Result<Response, Pr
             Status {
                 now,
                 sources,
+                account,
                 newest_post: history.posts_during(Time::MIN..now).next_back().map(|act| act.time),
                 service,
                 topics: model.text.topics.topic_count(),
