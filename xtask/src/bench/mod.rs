@@ -8,6 +8,7 @@ mod scorer;
 mod scale;
 mod server;
 mod table;
+mod topics;
 
 use std::path::PathBuf;
 
@@ -31,6 +32,7 @@ const ON_REQUEST: &[(&str, Benchmark)] = &[
     ("commands", commands::measure),
     ("scale", scale::whole),
     ("scale-tenth", scale::tenth),
+    ("topics", topics::race),
 ];
 
 /// Time Ebbtide and its peers side by side. The peers are installed from PyPI into target/bench
