@@ -10,5 +10,6 @@ mod input_limits;
 mod mastodon;
 mod running;
 mod server_faults;
+mod serve;
 mod simulate;
 mod storage;

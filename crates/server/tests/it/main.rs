@@ -1,4 +1,6 @@
 //! The server, through its routes.
 
+mod api;
 mod feed;
 mod mastodon;
+mod support;
