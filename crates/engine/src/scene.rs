@@ -29,6 +29,8 @@ pub struct Scene<'a> {
     /// The cutoff for the reader's own actions, and for statistics of users and pairs: `at`, unless they are away.
     pub habits_until: Time,
     pub(crate) filters: Filters,
+    /// Posts that arrived after this one are not candidates, whatever times they claim.
+    pub(crate) last_arrival: PostIx,
     candidates: Vec<Candidate>,
     signals: OnceCell<Signals>,
 }
@@ -45,6 +47,10 @@ pub struct Ranked {
 impl<'a> Scene<'a> {
     /// Gathers and filters the candidates for a query.
     pub fn new(view: View<'a>, query: &Query) -> Self {
+        Self::up_to_arrival(view, query, None)
+    }
+
+    pub(crate) fn up_to_arrival(view: View<'a>, query: &Query, last_arrival: Option<PostIx>) -> Self {
         let reader = view.history.find_user(&query.reader);
         let has_deliveries = || reader.is_some_and(|reader| view.history.has_deliveries(reader, query.at));
         let scope =
@@ -62,6 +68,7 @@ impl<'a> Scene<'a> {
             start: query.start(),
             habits_until: if query.away && query.since.is_some() { query.start() } else { query.at },
             filters: Filters::new(view.history, reader),
+            last_arrival: last_arrival.unwrap_or(PostIx(u32::MAX)),
             candidates: Vec::new(),
             signals: OnceCell::new(),
         };
@@ -104,7 +111,9 @@ impl<'a> Scene<'a> {
 
     /// Whether the reader may see a post that is known at this moment.
     pub fn may_show(&self, post: PostIx) -> bool {
-        self.post(post).known < self.at && self.filters.allow(self.history(), post, self.at)
+        post <= self.last_arrival
+            && self.post(post).known < self.at
+            && self.filters.allow(self.history(), post, self.at)
     }
 
     /// The candidates that a ranker keeps, best first.

@@ -92,7 +92,13 @@ impl App {
 
     /// A page. The caller has checked that whoever asks may read it.
     pub async fn page(&self, request: PageRequest) -> Result<Timeline, Problem> {
-        self.reading(move |app| crate::page(&app.service, &app.config, request)).await
+        let slow = Service::must_fit(&request.ranker_name());
+        let turn = if slow { Some(self.limits.turn_to_fit().await?) } else { None };
+        let answer = move |app: &App| {
+            let _turn = turn;
+            crate::page(&app.service, &app.config, request)
+        };
+        self.reading(answer).await
     }
 
     /// Adds events, all or nothing. On return they are durable, and the next page reflects them.

@@ -33,6 +33,11 @@ impl Cursor {
         Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
     }
 
+    /// The first field, unchecked.
+    pub fn claimed_ranker(text: &str) -> Option<String> {
+        postcard::from_bytes(&BASE64_URL_SAFE_NO_PAD.decode(text).ok()?).ok()
+    }
+
     pub fn open(text: &str, service: &Service, reader: &str) -> Result<Self, Problem> {
         let key = key(service)?;
         let read = || {

@@ -15,11 +15,14 @@ use crate::{App, Problem, config};
 pub(crate) const SMALL_BODY_BYTES: usize = 1 << 20;
 /// A request that cannot start within this time is better sent again.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// Pages that may wait for a ranker to be fitted. They are few, so that other pages always have turns left.
+const FITTINGS: usize = 2;
 const BURST: Duration = Duration::from_secs(10);
 
 pub(crate) struct Limits {
     in_flight: Semaphore,
     readings: Arc<Semaphore>,
+    fittings: Arc<Semaphore>,
     pub batch_bytes: usize,
     /// A permit is a byte of a batch of events in memory.
     uploads: Arc<Semaphore>,
@@ -32,8 +35,8 @@ impl Limits {
         let batch_bytes = usize::from(settings.events_megabytes.get()) << 20;
         Self {
             in_flight: Semaphore::new(settings.requests_in_flight.get().into()),
-            // A few spare turns let pages pass one that waits for a ranker to be fitted.
-            readings: Arc::new(Semaphore::new(cores + 4)),
+            readings: Arc::new(Semaphore::new(2 * cores + FITTINGS)),
+            fittings: Arc::new(Semaphore::new(FITTINGS)),
             batch_bytes,
             uploads: Arc::new(Semaphore::new(2 * batch_bytes)),
             rates: Mutex::new(Rates::new(settings.reader_requests_per_second)),
@@ -46,6 +49,10 @@ impl Limits {
 
     pub async fn turn_to_read(&self) -> Result<OwnedSemaphorePermit, Problem> {
         wait_for(&self.readings, 1).await
+    }
+
+    pub async fn turn_to_fit(&self) -> Result<OwnedSemaphorePermit, Problem> {
+        wait_for(&self.fittings, 1).await
     }
 
     /// Room for a batch of at most [`batch_bytes`](Self::batch_bytes).

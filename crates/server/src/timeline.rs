@@ -57,6 +57,11 @@ impl PageRequest {
             keep: None,
         }
     }
+
+    /// The ranker that will answer, if the request is valid.
+    pub(crate) fn ranker_name(&self) -> String {
+        self.cursor.as_deref().and_then(Cursor::claimed_ranker).unwrap_or_else(|| self.ranker.clone())
+    }
 }
 
 /// A page, and the way to the next.

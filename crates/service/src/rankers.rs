@@ -19,12 +19,17 @@ pub(crate) struct Rankers {
 }
 
 impl Service {
+    /// Whether the first use of this ranker may be slow.
+    pub fn must_fit(ranker: &str) -> bool {
+        ranker != "default" && !Rule::ALL.iter().any(|rule| rule.name() == ranker)
+    }
+
     /// The engine, and the named ranker for it. A published system is fitted on first use after each change of
     /// model, which holds up nobody else.
     pub fn engine_and_ranker(&self, name: &str) -> Result<(EngineGuard<'_>, Arc<dyn Ranker>), ServiceError> {
         let name = ebbtide_baselines::check_name(name)?;
         let fit = |engine: &Engine| ebbtide_baselines::ranker(&name, engine, &RankerSettings::default());
-        let needs_no_fit = name == "default" || Rule::ALL.iter().any(|rule| rule.name() == name);
+        let needs_no_fit = !Self::must_fit(&name);
         loop {
             let live = self.live.read();
             let ready =

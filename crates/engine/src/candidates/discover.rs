@@ -73,6 +73,8 @@ struct Found<'a> {
 
 impl Found<'_> {
     fn take(&mut self, count: usize, posts: impl Iterator<Item = PostIx>) {
+        // A late arrival must not push out a post that an earlier page had found.
+        let posts = posts.filter(|&post| post <= self.scene.last_arrival);
         let judge = |&post: &PostIx| *self.verdicts.entry(post).or_insert_with(|| is_discoverable(self.scene, post));
         posts.take(PATIENCE * count).filter(judge).take(count).for_each(drop);
     }

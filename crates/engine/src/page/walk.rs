@@ -114,8 +114,9 @@ impl Engine {
 
     /// The scene for a query, reaching back if need be, and which of its candidates the page may show.
     fn fill(&self, query: &Query, layout: &Layout<'_>) -> (Scene<'_>, Vec<bool>) {
+        let last_arrival = layout.after.and_then(|position| self.history().find_mark(position.last_arrival?));
         let gather = |query: &Query| {
-            let scene = self.scene(query);
+            let scene = Scene::up_to_arrival(self.view(), query, last_arrival);
             let open = open_candidates(&scene, query, layout);
             (open.iter().filter(|&&open| open).count(), scene, open)
         };
@@ -140,12 +141,10 @@ impl Engine {
 
 fn open_candidates(scene: &Scene<'_>, query: &Query, layout: &Layout<'_>) -> Vec<bool> {
     let seen = if query.plain { FxHashSet::default() } else { seen_posts(scene) };
-    let last_arrival = layout.after.and_then(|position| scene.history().find_mark(position.last_arrival?));
     let mut open = shown_before(scene, layout.after);
     for (open, candidate) in open.iter_mut().zip(scene.candidates()) {
         let (post, shown) = (candidate.post, *open);
-        let late = last_arrival.is_some_and(|last| post > last);
-        *open = !shown && !late && !seen.contains(&post) && (layout.keep)(scene, post);
+        *open = !shown && !seen.contains(&post) && (layout.keep)(scene, post);
     }
     open
 }

@@ -29,7 +29,8 @@ pub(super) struct Accepted {
 #[utoipa::path(
     post, path = "/v1/events", tag = "events",
     request_body(
-        content = String, content_type = "application/x-ndjson", description = "JSON Lines, one event a line",
+        content = Option<String>, content_type = "text/plain",
+        description = "JSON Lines, one event a line, under any `Content-Type`",
         example = r#"{"type":"post","id":"p1","author":"bo","time":"2026-03-01T09:00:00Z","text":"Spring tide"}"#
     ),
     responses((status = 200, description = "The events are durable.", body = Accepted))

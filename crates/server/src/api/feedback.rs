@@ -67,6 +67,8 @@ pub(super) async fn give_feedback(
     body: Bytes,
 ) -> Result<Json<Accepted>, Problem> {
     caller.may_reach(&id)?;
+    // Read through `flatten` alone, a number would pass for the type of that place in the list.
+    super::json::<Choice>(&body)?;
     let feedback: Feedback = super::json(&body)?;
     let events = app.reading(move |app| feedback.into_events(app, &id, Time::now())).await?;
     let accepted = events.len();

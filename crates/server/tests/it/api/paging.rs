@@ -21,7 +21,7 @@ async fn a_walk_is_whole_while_posts_arrive_and_scores_change() {
             let stir = |n| [Verb::Repost, Verb::Like].map(|verb| Event::action(verb, "w3", format!("p{n}"), ago(2)));
             site.add([[new.into(), backdated.into()], stir(n), stir(94 - n)].concat()).await;
             page = site.page(reader, &format!("limit=7&cursor={cursor}")).await;
-            assert_eq!(ids(&page).len(), 7.min(95 - n));
+            assert_eq!(ids(&page).len(), 7.min(95 - n), "{reader} {parameters}");
             shown.extend(ids(&page));
         }
         assert_eq!(sorted(shown), all_of(95), "{reader} {parameters}");

@@ -130,6 +130,7 @@ async fn ids_may_be_addresses_and_bad_parameters_are_named() {
         let detail = site.get(&format!("/v1/readers/ana/timeline?{bad}")).await.problem(400);
         assert!(detail.contains(bad.split_once('=').unwrap().0), "{bad}: {detail}");
     }
+    assert_eq!(ids(&site.page(reader, "ranker=bow+personal-lifespan").await), ["at://bo/1"]);
     site.get("/v1/nothing").await.problem(404);
     site.get("/v1/events").await.problem(405);
 }
