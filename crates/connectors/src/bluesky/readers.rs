@@ -57,15 +57,6 @@ impl Roster {
         self.0.write().insert(did.to_owned(), Instant::now()).is_none()
     }
 
-    fn confirm_within(&self, did: &str, capacity: usize) -> bool {
-        let mut accounts = self.0.write();
-        let fits = accounts.len() < capacity || accounts.contains_key(did);
-        if fits {
-            accounts.insert(did.to_owned(), Instant::now());
-        }
-        fits
-    }
-
     pub fn accounts(&self) -> Vec<String> {
         self.0.read().keys().cloned().collect()
     }
@@ -86,14 +77,20 @@ impl Bluesky {
     /// Notes that a viewer is reading. A new one becomes a reader if there is room, and their backfill falls due.
     pub fn visit(&self, did: &str, now: Time) -> Result<(), SinkError> {
         let save = |visits| Change::put(READERS, did, serde_json::json!(visits).to_string()).owned_by(did);
-        let changes = match self.sink().load::<Visits>(READERS, did)? {
-            Some(visits) if now - visits.latest >= PRECISION => vec![save(visits.with_request(now))],
-            None if self.readers.confirm_within(did, self.settings.max_readers) => {
-                vec![save(Visits { latest: now, away_since: now }), backfill::request(did, Due::First)]
+        match self.sink().load::<Visits>(READERS, did)? {
+            Some(visits) if now - visits.latest >= PRECISION => {
+                self.store.append(vec![], &[save(visits.with_request(now))])
             }
-            _ => return Ok(()),
-        };
-        self.store.append(vec![], &changes).inspect(|()| self.joined.notify_one())
+            // Counted in the store, which every node of a cluster shares.
+            None if self.store.list(READERS, "")?.len() < self.settings.max_readers => {
+                let first = Visits { latest: now, away_since: now };
+                self.store.append(vec![], &[save(first), backfill::request(did, Due::First)])?;
+                self.readers.confirm(did);
+                self.joined.notify_one();
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Lets idle readers go, and works out again whose posts the rest need.
