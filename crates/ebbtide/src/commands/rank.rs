@@ -79,7 +79,7 @@ impl Args {
     }
 }
 
-fn write_page(out: &mut dyn Write, reader: &str, Timeline { page, .. }: &Timeline) -> io::Result<()> {
+pub fn write_page(out: &mut dyn Write, reader: &str, Timeline { page, .. }: &Timeline) -> io::Result<()> {
     let title = match page.question {
         Question::Now => "Timeline",
         Question::CatchUp => "Catch-up",

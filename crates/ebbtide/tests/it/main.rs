@@ -1,5 +1,6 @@
 //! Runs the real binary, as a user would.
 
+mod bluesky;
 mod cluster;
 mod collect;
 mod faults;

@@ -1,3 +1,4 @@
+mod bluesky;
 mod mastodon;
 mod prompt;
 
@@ -13,12 +14,14 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Source {
     Mastodon(mastodon::Args),
+    Bluesky(bluesky::Args),
 }
 
 impl Args {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         match self.source {
             Source::Mastodon(args) => args.run(global),
+            Source::Bluesky(args) => args.run(global),
         }
     }
 }
