@@ -3,6 +3,7 @@
 mod commands;
 mod import;
 mod load;
+mod jetstream;
 mod rig;
 mod scorer;
 mod scale;
@@ -25,6 +26,7 @@ type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
 const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
     ("scorer", scorer::race),
+    ("jetstream", jetstream::measure),
 ];
 /// What takes too long or too much memory for that.
 #[rustfmt::skip]
