@@ -7,7 +7,6 @@ use ebbtide_connectors::collector::{AppView, Instance, Plan, Stage, Summary, Thr
 use ebbtide_connectors::http::{Client, Reach, Secret, Settings, Url};
 use ebbtide_connectors::mastodon::{Api, Server};
 use ebbtide_events::{Span, Time};
-use ebbtide_store::Store;
 
 use crate::global::Global;
 use crate::terminal;
@@ -92,7 +91,7 @@ struct Sampling {
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let store = Arc::new(Store::open(&global.data_folder()?)?);
+        let store = Arc::new(global.writable_store()?);
         let (saved, client) = (Plan::load(&*store)?, Client::new(Settings::new(Reach::Any)));
         let (runtime, bar) = (tokio::runtime::Runtime::new()?, terminal::bar("Finding the seeds", 0));
         let progress = |stage, done, total| {

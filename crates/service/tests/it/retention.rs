@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
-use ebbtide_events::Span;
+use ebbtide_events::{Event, Span, Time};
 use ebbtide_service::{Service, Settings};
 use ebbtide_sim::Simulation;
+
+use crate::support::has_post;
 
 /// The size of the log, and of the history in memory, after each simulated day.
 fn sizes_by_day(days: u32) -> Vec<[u64; 2]> {
@@ -30,4 +32,19 @@ fn ninety_days_under_retention_leave_disk_and_memory_flat() {
         let (early, late) = (peak(&sizes[14..35]), peak(&sizes[69..]));
         assert!(late < early + early / 5, "{name} grew from {early} to {late} bytes");
     }
+}
+
+#[test]
+fn a_clock_that_steps_back_costs_no_post_and_retention_goes_on() {
+    let (folder, now) = (tempfile::tempdir().unwrap(), Time::now());
+    let settings = Settings { retention: Some(Span::DAY * 7), retrain: false };
+    let service = Arc::new(Service::open(folder.path(), settings).unwrap());
+    service.append(vec![Event::post("before", "bo", "tide", now)], &[]).unwrap();
+    service.maintain(now).unwrap();
+
+    let earlier = now - Span::DAY * 365;
+    let posts = [("after", earlier), ("stale", earlier - Span::DAY * 8)];
+    service.append(posts.map(|(id, time)| Event::post(id, "bo", "tide", time)).into(), &[]).unwrap();
+    service.maintain(earlier).unwrap();
+    assert_eq!(["before", "after", "stale"].map(|id| has_post(&service, id)), [true, true, false]);
 }

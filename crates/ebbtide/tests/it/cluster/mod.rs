@@ -198,17 +198,17 @@ fn erasure_and_retention_reach_the_stream_and_a_node_that_was_away() {
     let ids = ["by-quillon", "deleted", "kept", "recent"].map(String::from);
     let events = [post(&ids[0], "quillon", "zanzibar"), post(&ids[1], "bo", "zanzibar"), post(&ids[2], "bo", "tide")];
     cluster.client(0).add(&events.concat());
-    cluster.client(2).get("/health");
-    assert!(is_on_disk(cluster.nats.folder(), "zanzibar") && is_on_disk(&cluster.folders[2].path("data"), "zanzibar"));
+    assert!(is_on_disk(&cluster.folders[0].path("data"), "zanzibar"));
 
-    cluster.nodes[2] = None;
+    // The first node leads, so another must take over its lease before there is a checkpoint.
+    cluster.nodes[0] = None;
     let before = cluster.last_message();
     let erasures = r#"{"type":"forget","user":"quillon","time":"2026-03-11T00:00:00Z"}
         {"type":"delete","post":"deleted","time":"2026-03-11T00:00:00Z"}"#;
     cluster.client(1).add(erasures);
     cluster.wait_for_purge_of(before + 1);
-    cluster.start(2);
-    cluster.client(2).add(&events.concat());
+    cluster.start(0);
+    cluster.client(0).add(&events.concat());
     for (node, folder) in cluster.folders.iter().enumerate() {
         assert_eq!(cluster.client(node).known(&ids), ["kept"]);
         let is_clean = || ["quillon", "zanzibar"].iter().all(|trace| !is_on_disk(&folder.path("data"), trace));

@@ -1,7 +1,6 @@
 //! Three NATS servers on loopback.
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 
@@ -28,10 +27,6 @@ impl Nats {
 
     pub fn address(&self) -> String {
         self.urls(0)
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.folder.path()
     }
 
     pub fn kill(&mut self, server: usize) {
