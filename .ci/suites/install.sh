@@ -1,0 +1,56 @@
+# `cargo install` from a git URL, and from the output of `cargo package`, gives a program whose demo runs anywhere.
+.ci/apt curl jq
+root=$PWD
+work=$(mktemp -d)
+# Each install replaces the release binary, which cargo then puts back without compiling.
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"; cd "$root"; cargo build --release --quiet' EXIT
+
+# The release build's dependencies are reused. To save minutes, Ebbtide's own crates are barely optimised.
+{
+  echo 'profile.release.lto = "thin"'
+  for manifest in crates/*/Cargo.toml; do
+    name=$(sed -n '0,/^name = /s/^name = //p' "$manifest")
+    case $name in *-models\") level=2 ;; *-engine\" | *-text\") level=1 ;; *) level=0 ;; esac
+    echo "profile.release.package.$name.opt-level = $level"
+  done
+} >"$work/quick.toml"
+
+install_and_run() {
+  local name=$1
+  shift
+  cargo install --quiet --locked --config "$work/quick.toml" --target-dir "$root/target" --root "$work/$name" "$@"
+  # Nothing may be read from the sources at run time.
+  rm -rf "$work/source"
+  "$work/$name/bin/ebbtide" demo --no-open --json >"$work/$name.json" &
+  local demo=$!
+  until [ -s "$work/$name.json" ]; do kill -0 $demo && sleep 0.2 || return 1; done
+  read -r url token reader < <(jq -r '[.url, .token, .readers[0]] | join(" ")' "$work/$name.json")
+  local get=(curl --fail --silent --show-error --location --noproxy '*' --header "Authorization: Bearer $token")
+  "${get[@]}" "$url/v1/readers/$reader/timeline" | jq --exit-status '.items | length == 20' >/dev/null
+  "${get[@]}" "$url/" | grep -i '<html' >/dev/null
+  kill $demo
+  wait $demo
+  echo "Installed from $name, and ran the demo, by $SECONDS s"
+}
+
+mkdir "$work/source"
+{ git ls-files; echo Cargo.lock; } | sort -u | xargs cp --parents --target-directory "$work/source"
+cargo package --quiet --workspace --exclude xtask --no-verify --allow-dirty --target-dir "$work/packed"
+cd "$work"
+
+git -C source init --quiet
+git -C source add --force .
+git -C source -c user.name=CI -c user.email=ci@example.org commit --quiet --message 'The working tree'
+install_and_run git --git "file://$work/source" ebbtide
+
+# The unpacked packages stand in for a registry.
+mkdir -p source/.cargo
+for package in packed/package/*.crate; do
+  name=$(basename "$package" | sed 's/-[0-9].*//')
+  mkdir "source/$name"
+  tar --extract --file "$package" --directory "source/$name" --strip-components 1
+  [ "$name" = ebbtide ] || echo "patch.crates-io.$name.path = '$name'" >>source/.cargo/config.toml
+done
+cp "$root/Cargo.lock" source/ebbtide/
+(cd source/ebbtide && cargo update --quiet --offline --workspace)
+install_and_run packages --path source/ebbtide
