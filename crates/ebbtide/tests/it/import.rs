@@ -23,6 +23,17 @@ fn a_failure_suggests_a_command_that_works() {
 }
 
 #[test]
+fn a_failure_accounts_for_the_files_after_it() {
+    let scratch = Scratch::new();
+    scratch.write("posts.csv", "id,author,time\n17,bo,2026-03-01 08:00:00\n");
+    scratch.write("likes.csv", "user,post,time\nana,17,2026-03-01 09:00:00\n");
+    assert!(scratch.fails(&["import", "missing.csv", "likes.csv"]).contains("Not read yet: likes.csv"));
+    scratch.ok(&suggestion(&scratch.fails(&["import", "posts.csv", "likes.csv"])));
+    let stats = scratch.json(&["stats"]);
+    assert_eq!([&stats["posts"], &stats["likes"]], [1, 1]);
+}
+
+#[test]
 fn tweets_without_follows_get_the_offer_to_infer_them() {
     let scratch = Scratch::new();
     let mentions = json!({"mentions": [{"id": "20"}]});

@@ -65,9 +65,10 @@ impl Args {
         }
         let (store, options) = (global.writable_store()?, Options::from(self.flags));
         let (mut report, command) = (Report::default(), import_command(global.data.as_deref()));
-        let outcome = self.files.iter().try_for_each(|path| {
+        let outcome = self.files.iter().enumerate().try_for_each(|(place, path)| {
             let loaded = load(&store, path, &options, self.skip_invalid);
-            loaded.map(|file| report.files.push(file)).map_err(|error| with_advice(error, &command, path))
+            let later = &self.files[place + 1..];
+            loaded.map(|file| report.files.push(file)).map_err(|error| with_advice(error, &command, path, later))
         });
         // The files before a bad one are kept, so their deletes are carried out and they are reported.
         if report.files.is_empty() && outcome.is_err() {
@@ -110,12 +111,21 @@ fn load(store: &Store, path: &Path, options: &Options, skip_invalid: bool) -> Re
     Ok(Loaded { file, read, stored: import.commit()? })
 }
 
-fn with_advice(error: Error, command: &str, path: &Path) -> Error {
+/// Adds a command to try, and accounts for the `later` files, which were not reached.
+fn with_advice(error: Error, command: &str, path: &Path, later: &[PathBuf]) -> Error {
+    let word = |path: &Path| format!(" {}", shell_word(&path.to_string_lossy()));
+    let later: String = later.iter().map(|path| word(path)).collect();
+    let unread = if later.is_empty() { String::new() } else { format!("\nNot read yet:{later}") };
     match error.downcast_ref() {
-        Some(ReadError::Unclear { advice, .. }) => {
-            anyhow!("{error}\nTry: {command} {}{}", shell_word(&path.to_string_lossy()), as_flags(advice))
+        // A type or a column is true of one table only.
+        Some(ReadError::Unclear { advice, .. }) if advice.event_type.is_some() || !advice.map.is_empty() => {
+            anyhow!("{error}{unread}\nTry: {command}{}{}", word(path), as_flags(advice))
         }
-        _ => error,
+        Some(ReadError::Unclear { advice, .. }) => {
+            anyhow!("{error}\nTry: {command}{}{later}{}", word(path), as_flags(advice))
+        }
+        _ if unread.is_empty() => error,
+        _ => anyhow!("{error:#}{unread}"),
     }
 }
 
