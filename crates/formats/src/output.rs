@@ -1,9 +1,10 @@
 //! The one path from every reader to the caller.
 
-use std::collections::BTreeMap;
 use std::io::{self, Read};
 
 use ebbtide_events::{Counts, Event, Time, User};
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 
 use crate::error::{BadRecord, Stop};
 use crate::json::CUT_OFF;
@@ -87,8 +88,8 @@ pub(crate) struct Output<'a> {
     pub tally: Tally,
     pub meter: Meter,
     deliver: &'a mut dyn FnMut(Piece) -> Result<(), Stop>,
-    profiles: BTreeMap<String, User>,
-    undated_counts: BTreeMap<String, Counts>,
+    profiles: IndexMap<String, User>,
+    undated_counts: IndexMap<String, Counts>,
     latest: Time,
 }
 
@@ -100,8 +101,8 @@ impl<'a> Output<'a> {
             tally: Tally::default(),
             meter: Meter::default(),
             deliver,
-            profiles: BTreeMap::new(),
-            undated_counts: BTreeMap::new(),
+            profiles: IndexMap::new(),
+            undated_counts: IndexMap::new(),
             latest: undated(),
         }
     }
@@ -175,8 +176,9 @@ impl<'a> Output<'a> {
         }
         for counts in batch.undated_counts {
             let size = |counts: &Counts| (counts.reposts, counts.likes, counts.replies);
-            if self.undated_counts.get(&counts.post).is_none_or(|kept| size(kept) < size(&counts)) {
-                self.undated_counts.insert(counts.post.clone(), counts);
+            match self.undated_counts.entry(counts.post.clone()) {
+                Entry::Occupied(kept) if size(kept.get()) >= size(&counts) => {}
+                entry => drop(entry.insert_entry(counts)),
             }
         }
         self.latest = batch.events.iter().map(Event::known_at).fold(self.latest, Time::max);

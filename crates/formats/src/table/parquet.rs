@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use jiff::tz::Offset;
@@ -21,6 +21,9 @@ const FIRST_ROWS: usize = 64;
 const ROWS_AT_ONCE: usize = 2048;
 /// A dictionary lets a small file repeat a huge value in every row.
 const MAX_BYTES_AT_ONCE: usize = 256 << 20;
+
+/// The library recurses into nested groups without a limit of its own, so their number must bound their depth.
+const MAX_SCHEMA_SIZE: u64 = 2048;
 
 pub(super) struct Table(SerializedFileReader<File>);
 
@@ -46,6 +49,11 @@ impl Table {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let stored = file.metadata()?.len();
+        if schema_size(&file).is_some_and(|size| size > MAX_SCHEMA_SIZE) {
+            return Err(io::Error::other(format!(
+                "it has more than the limit of {MAX_SCHEMA_SIZE} columns and groups"
+            )));
+        }
         let reader = SerializedFileReader::new(file)?;
         let chunks = reader.metadata().row_groups().iter().flat_map(|group| group.columns());
         check_expansion(stored, chunks.fold(0, |sum, chunk| sum.saturating_add(chunk.uncompressed_size() as u64)))?;
@@ -74,6 +82,17 @@ impl Table {
             (scan.left > 0 || scan.next_group < scan.table.0.num_row_groups()).then(|| scan.read_rows())
         })
     }
+}
+
+/// How many elements the schema has, if 15 or more. The footer, in compact Thrift, opens with a version and their list.
+fn schema_size(mut file: &File) -> Option<u64> {
+    let (mut length, mut start) = ([0; 4], [0; 9]);
+    file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut length)).ok()?;
+    let footer = SeekFrom::End(-8 - i64::from(u32::from_le_bytes(length)));
+    file.seek(footer).and_then(|_| file.read_exact(&mut start)).ok()?;
+    let [0x15, _, 0x19, 0xfc, varint @ ..] = start else { return None };
+    let digits = &varint[..=varint.iter().position(|byte| *byte < 0x80)?];
+    Some(digits.iter().rev().fold(0, |size, byte| size << 7 | u64::from(byte & 0x7f)))
 }
 
 impl Scan<'_> {
@@ -192,11 +211,19 @@ fn write_integer(about: &ColumnDescriptor, value: i128, out: &mut Vec<u8>) -> io
         (_, ConvertedType::DECIMAL) if about.type_scale() > 0 => {
             write!(out, "{}", value as f64 / 10_f64.powi(about.type_scale()))
         }
-        _ => write!(out, "{value}"),
+        _ => write_digits(value, out),
     }
 }
 
+fn write_digits(value: i128, out: &mut Vec<u8>) -> io::Result<()> {
+    out.write_all(itoa::Buffer::new().format(value).as_bytes())
+}
+
 fn write_time(nanos: i128, is_utc: bool, out: &mut Vec<u8>) -> io::Result<()> {
+    // Unix time is the quickest to write and read again, in the years that it is read for.
+    if is_utc && (10_i128.pow(17)..10_i128.pow(19) / 2).contains(&nanos) {
+        return write_digits(nanos, out);
+    }
     match Timestamp::from_nanosecond(nanos) {
         Ok(time) if is_utc => write!(out, "{time}"),
         Ok(time) => write!(out, "{}", Offset::UTC.to_datetime(time)),
