@@ -4,6 +4,7 @@ mod commands;
 mod import;
 mod load;
 mod jetstream;
+mod importers;
 mod rig;
 mod scale;
 mod scorer;
@@ -27,6 +28,7 @@ const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
     ("scorer", scorer::race),
     ("jetstream", jetstream::measure),
+    ("importers", importers::compare),
 ];
 /// What takes too long or too much memory for that.
 #[rustfmt::skip]
