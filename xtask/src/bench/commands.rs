@@ -1,4 +1,4 @@
-//! Each command's time and memory on the start of the log, on all of it, and on ten copies under different ids.
+//! Each command and route on the start of the log, on all of it, and on ten copies under different ids.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -20,7 +20,7 @@ pub fn measure(rig: &Rig, table: &mut Table) -> Result<()> {
         |event: &Event| if let Event::Relation(follow) = event { Some(follow.user.clone()) } else { None };
     let reader = format!("0{}", events.iter().find_map(first_follower).context("the log has no follows")?);
     let sizes = [(&events[..events.len() / 10], 1), (&events[..], 1), (&events[..], 10)];
-    let mut rows = Vec::new();
+    let (mut rows, mut routes) = (Vec::new(), Vec::new());
     for (events, copies) in sizes {
         let folder = rig.scratch("commands");
         fs::create_dir(&folder)?;
@@ -44,10 +44,17 @@ pub fn measure(rig: &Rig, table: &mut Table) -> Result<()> {
             row.0 = name;
             row.1.push(run(rig.ebbtide(&folder.join("data")).args(name.split(' ')).args(args))?.to_string());
         }
+        // The last event alone could be a stray, long after the others.
+        let late = events[events.len() * 99 / 100].known_at();
+        routes.push(super::routes::measure(rig, &folder.join("data"), &reader, late)?);
         fs::remove_dir_all(folder)?;
     }
     for (name, runs) in rows {
         table.figure(&format!("`{name}` at a tenth, once and ten times the log"), runs.join("; "));
+    }
+    for (place, (name, _)) in routes[0].iter().enumerate() {
+        let times: Vec<&str> = routes.iter().map(|size| size[place].1.as_str()).collect();
+        table.figure(&format!("HTTP {name}, likewise"), times.join("; "));
     }
     Ok(())
 }

@@ -2,10 +2,12 @@
 
 mod commands;
 mod import;
-mod load;
 mod jetstream;
 mod importers;
+mod load;
+mod requests;
 mod rig;
+mod routes;
 mod scale;
 mod scorer;
 mod server;
@@ -26,6 +28,7 @@ type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
 #[rustfmt::skip]
 const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
+    ("requests", requests::measure),
     ("scorer", scorer::race),
     ("jetstream", jetstream::measure),
     ("importers", importers::compare),
