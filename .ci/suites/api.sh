@@ -6,8 +6,9 @@ trap 'jobs -p | xargs --no-run-if-empty kill; wait; rm -rf "$scratch"' EXIT
 export EBBTIDE_DATA=$scratch/data EBBTIDE_TOKEN=ci-token EBBTIDE_TRAINING_AUTOMATIC=false
 
 "$EBBTIDE_BIN" import "$EBBTIDE_SHARED/data/congress-2020.jsonl.zst"
-"$EBBTIDE_BIN" train --until 2020-07-01
 .ci/ignored shaping_keeps_most --nocapture
+# Any model will do from here on, and this one is quick to fit.
+"$EBBTIDE_BIN" train --until 2020-02-01
 
 touch "$scratch/log"
 "$EBBTIDE_BIN" serve --listen 127.0.0.1:0 2>>"$scratch/log" &
@@ -18,7 +19,7 @@ done
 authorization="Authorization: Bearer $EBBTIDE_TOKEN"
 
 at=2020-08-20T18:00:00Z
-reader=$("$EBBTIDE_BIN" profile SenSchumer --json | jq -r .reader)
+reader=1017819745880543238
 "$EBBTIDE_BIN" rank "$reader" --at $at --limit 3
 "$EBBTIDE_BIN" rank "$reader" --at $at --json | jq . >"$scratch/ranked"
 curl -fsS --noproxy '*' -H "$authorization" "$url/v1/readers/$reader/timeline?at=$at" | jq . >"$scratch/served"

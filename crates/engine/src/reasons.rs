@@ -83,7 +83,7 @@ fn wording(group: Group, Row { glance, detail }: &Row) -> Option<Wording> {
         }
         Group::Tags => |it| Some(format!("matches your tag {}", it.learned_tag()?)),
         Group::Entities if detail.hashtags + detail.links + detail.names + detail.handles > 0.0 => {
-            |it| Some(format!("you have been following {}", it.best_term(|kind| kind != TokenKind::Word)?))
+            |it| Some(format!("you have shown interest in {}", it.best_term(|kind| kind != TokenKind::Word)?))
         }
         Group::Topics if detail.topics > 0.0 => |it| Some(format!("you are interested in “{}”", it.subject()?)),
         Group::Lifespans => |it| {

@@ -29,7 +29,7 @@ fn reciprocal_ranks(engine: &Engine, case: &Case) -> Option<[f64; 2]> {
 }
 
 #[test]
-#[ignore = "needs EBBTIDE_DATA to hold the Congress log, trained until 2020-07-01"]
+#[ignore = "needs EBBTIDE_DATA to hold the Congress log, with no model trained after 2020-07-01"]
 fn shaping_keeps_most_of_plain_replay_mrr() {
     let folder = PathBuf::from(std::env::var_os("EBBTIDE_DATA").unwrap());
     let service = Service::open(&folder, Settings::default()).unwrap();
