@@ -7,6 +7,7 @@ mod commands;
 mod global;
 mod logging;
 mod reader;
+mod recipe;
 mod settings;
 mod terminal;
 

@@ -13,6 +13,7 @@ use utoipa::ToSchema;
 use crate::engine::Engine;
 use crate::features::remembered_posts;
 use crate::history::{Setting, UserIx};
+use crate::tags::Tag;
 
 const TOP_WORDS: usize = 10;
 const MOST_INTERESTS: usize = 12;
@@ -63,6 +64,8 @@ pub struct Profile {
     pub group: Option<u64>,
     /// Their main topics, strongest first.
     pub topics: Vec<Interest>,
+    /// The tags they gave, then those learned from their posts.
+    pub tags: Vec<Tag>,
     /// The names, hashtags and links that have held their interest lately, strongest first.
     pub entities: Vec<Entity>,
     /// The lifespans they set themselves.
@@ -148,6 +151,7 @@ impl Engine {
             half_life_hours: half_life(attention.reader(facts.key)),
             group: attention.group(facts.key),
             topics: self.interests(user, at),
+            tags: self.view().tags(user, at),
             entities: self.entities(user, at),
             lifespans: facts.lifespans(at).map(chosen).collect(),
             muted_words: facts.muted_words().map(str::to_owned).collect(),

@@ -80,6 +80,12 @@ impl Comparison {
     /// The titles of [`cells`](Self::cells).
     pub(crate) const COLUMNS: [&str; 2] = ["Difference [95%]", "p (Holm)"];
 
+    /// A title, the [`cells`](Self::cells) and the outcome.
+    pub(crate) fn row(&self, title: &str) -> [Cell; 4] {
+        let [difference, p] = self.cells();
+        [title.into(), difference, p, self.outcome.into()]
+    }
+
     pub(crate) fn cells(&self) -> [Cell; 2] {
         let p = if self.corrected_p < 1e-4 { "<0.0001".to_owned() } else { format!("{:.4}", self.corrected_p) };
         [Cell::Interval(self.difference, self.interval, DECIMALS), p.into()]

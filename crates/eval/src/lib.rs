@@ -8,6 +8,7 @@ mod attention;
 mod comparison;
 mod digest;
 mod evaluation;
+pub mod lifespan_study;
 pub mod metrics;
 pub mod own_posts;
 mod protocol;

@@ -19,13 +19,13 @@ pub(crate) const STARS: &str = "* counts the engagements that are not cases as m
 #[derive(Serialize)]
 pub struct Summary {
     protocol: &'static str,
-    pub(crate) cases: usize,
-    pub(crate) engagements: usize,
+    cases: usize,
+    engagements: usize,
     /// The share of engagements that are relevant posts of some case.
     case_share: f64,
     readers: usize,
     relevant: usize,
-    pub(crate) candidates: usize,
+    candidates: usize,
     #[serde(serialize_with = "by_name")]
     pub(crate) rankers: Vec<Figures>,
     #[serde(skip)]
@@ -86,7 +86,7 @@ impl Summary {
 
     /// Adds the counts, a table of every ranker, how the others do against the first, and a plot of each metric.
     pub fn report(&self, comparisons: &[Comparison], report: &mut Report) {
-        report.paragraph(self.counts()).table(self.table(&self.rankers));
+        report.paragraph(self.counts()).table(self.table());
         if self.kind == Protocol::Replay {
             report.paragraph(STARS);
         }
@@ -94,8 +94,7 @@ impl Summary {
             let title = format!("{} against {}", self.kind.metrics()[0].title, first.against);
             let mut table = Table::new([&*title].into_iter().chain(Comparison::COLUMNS).chain(["Outcome"]));
             for other in comparisons {
-                table
-                    .row([other.ranker.as_str().into()].into_iter().chain(other.cells()).chain([other.outcome.into()]));
+                table.row(other.row(&other.ranker));
             }
             report.table(table);
         }
@@ -108,14 +107,16 @@ impl Summary {
     pub fn readers_table(&self) -> Table {
         let keys = self.kind.metrics().iter().map(|metric| metric.key);
         let mut table = Table::new(["reader", "ranker", "engagements", "cases"].into_iter().chain(keys));
-        self.add_readers(&mut table);
+        self.add_readers("", &mut table);
         table
     }
 
-    pub(crate) fn add_readers(&self, table: &mut Table) {
+    /// Adds the same rows to such a table, with `suffix` after each ranker's name.
+    pub(crate) fn add_readers(&self, suffix: &str, table: &mut Table) {
         for ReaderTotals { id, engagements, cases, sums } in &self.by_reader {
             for (ranker, sums) in self.rankers.iter().zip(sums) {
-                let who = [id.as_str().into(), ranker.name.as_str().into(), (*engagements).into(), (*cases).into()];
+                let who =
+                    [id.as_str().into(), (ranker.name.clone() + suffix).into(), (*engagements).into(), (*cases).into()];
                 table.row(who.into_iter().chain(sums.iter().map(|sum| Cell::Number(sum / *cases as f64, DECIMALS))));
             }
         }
@@ -130,18 +131,28 @@ impl Summary {
         )
     }
 
-    pub(crate) fn table(&self, rankers: &[Figures]) -> Table {
+    /// The place of a ranker that is known to have taken part.
+    pub(crate) fn place(&self, name: &str) -> usize {
+        self.rankers.iter().position(|ranker| ranker.name == name).expect("the ranker took part")
+    }
+
+    pub(crate) fn listed_per_case(&self, ranker: &Figures) -> f64 {
+        (1.0 - ranker.dropped) * self.candidates as f64 / self.cases as f64
+    }
+
+    /// The titles of [`Figures::cells`].
+    pub(crate) fn header(&self) -> Vec<String> {
         let titles = || self.kind.metrics().iter().map(|metric| metric.title);
         let mut header: Vec<String> = ["Ranker"].into_iter().chain(titles()).map(str::to_owned).collect();
         header[1] += " [95%]";
         header.extend(titles().filter(|_| self.kind == Protocol::Replay).map(|title| format!("{title}*")));
-        let mut table = Table::new(header.iter().map(String::as_str).chain(["Dropped", "Empty lists"]));
-        for Figures { name, estimates, dropped, empty_lists, .. } in rankers {
-            let headline = [name.as_str().into(), Cell::Interval(estimates[0].mean, estimates[0].interval, DECIMALS)];
-            let starred = estimates.iter().filter_map(|estimate| Some(estimate.with_misses?.over_engagements));
-            let means = estimates[1..].iter().map(|estimate| estimate.mean).chain(starred);
-            let means = means.map(|mean| Cell::Number(mean, DECIMALS));
-            table.row(headline.into_iter().chain(means).chain([Cell::Share(*dropped), (*empty_lists).into()]));
+        header
+    }
+
+    pub(crate) fn table(&self) -> Table {
+        let mut table = Table::new(self.header().iter().map(String::as_str).chain(["Dropped", "Empty lists"]));
+        for ranker in &self.rankers {
+            table.row(ranker.cells().chain([Cell::Share(ranker.dropped), ranker.empty_lists.into()]));
         }
         table
     }
@@ -155,6 +166,15 @@ impl Summary {
 }
 
 impl Figures {
+    /// Its name and means.
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        let Estimate { mean, interval, .. } = self.estimates[0];
+        let starred = self.estimates.iter().filter_map(|estimate| Some(estimate.with_misses?.over_engagements));
+        let means = self.estimates[1..].iter().map(|estimate| estimate.mean).chain(starred);
+        let headline = [self.name.as_str().into(), Cell::Interval(mean, interval, DECIMALS)];
+        headline.into_iter().chain(means.map(|mean| Cell::Number(mean, DECIMALS)))
+    }
+
     fn new(evaluation: &Evaluation, readers: &[ReaderTotals], contender: usize, seed: u64) -> Self {
         let engagements = evaluation.engagers.len() as f64;
         let estimate = |(place, &metric): (usize, &Metric)| {

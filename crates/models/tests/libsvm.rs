@@ -24,16 +24,15 @@ fn dense(posts: &[Vector]) -> Vec<Vec<f32>> {
 }
 
 fn libsvm(examples: &[Vector], labels: &[f32], cost: f64, queries: &[Vector]) -> Vec<f32> {
-    let python = std::env::var("EBBTIDE_PYTHON").expect("EBBTIDE_PYTHON names a Python with scikit-learn");
     let mut child =
-        Command::new(python).arg("tests/libsvm.py").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Command::new("python3").arg("tests/libsvm.py").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let problem = json!({"examples": dense(examples), "labels": labels, "cost": cost, "queries": dense(queries)});
     child.stdin.take().unwrap().write_all(problem.to_string().as_bytes()).unwrap();
     serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap()
 }
 
 #[test]
-#[ignore = "needs Python with scikit-learn"]
+#[ignore = "needs python3 with scikit-learn"]
 fn lifespan_suite_svr_predicts_what_libsvm_does() {
     let mut rng = StdRng::seed_from_u64(1);
     for (count, cost) in [(40, 1.0), (2000, 1.0), (400, 100.0)] {

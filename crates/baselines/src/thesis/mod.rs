@@ -10,7 +10,7 @@ mod space;
 mod svr;
 mod window;
 
-pub use fading::Fading;
+pub use fading::{Clock, Fading};
 pub use lifespans::{WithLifespans, fit_lifespans};
 pub use naive::Naive;
 pub use space::Space;

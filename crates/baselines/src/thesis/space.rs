@@ -33,7 +33,12 @@ impl Space {
         }
     }
 
-    /// The indices of those entries.
+    /// One more than the greatest index.
+    pub fn size(self, model: &TextModel) -> usize {
+        if self == Self::Topics { model.topics.topic_count() } else { model.vocabulary.slot_count() }
+    }
+
+    /// The indices of a post's entries that are not zero.
     pub fn subjects(self, model: &TextModel, post: &Annotation) -> Vec<u32> {
         let mut subjects = Vec::new();
         self.for_each(model, post, |subject, _| subjects.push(subject));

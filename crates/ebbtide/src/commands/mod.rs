@@ -1,6 +1,7 @@
 //! The commands. Each has a file with its `Args`, whose comment is its help, and their `run`.
 
 mod backup;
+mod clean;
 mod collect;
 mod completions;
 mod config;
@@ -36,6 +37,7 @@ pub enum Command {
     Stats(stats::Args),
     Eval(eval::Args),
     Collect(collect::Args),
+    Clean(clean::Args),
     Export(export::Args),
     Backup(backup::Args),
     Completions(completions::Args),
@@ -59,6 +61,7 @@ impl Command {
             Self::Stats(args) => args.run(global),
             Self::Eval(args) => args.run(global),
             Self::Collect(args) => args.run(global),
+            Self::Clean(args) => args.run(global),
             Self::Export(args) => args.run(global),
             Self::Backup(args) => args.run(global),
             Self::Completions(args) => args.run(),

@@ -34,7 +34,8 @@ fn describe(profile: &Profile) -> Report {
     let Profile { reader, half_life_hours, topics, entities, lifespans, muted_words, .. } = profile;
     let mut report = Report::new(reader);
     let group = profile.group.map(|group| format!(", and reads like group {group}")).unwrap_or_default();
-    report.paragraph(format!("{reader} has a half-life of {half_life_hours:.1} hours{group}."));
+    let who = if profile.known { reader } else { "A typical reader" };
+    report.paragraph(format!("{who} has a half-life of {half_life_hours:.1} hours{group}."));
     if !topics.is_empty() {
         let header = ["Topic", "Interest", "Half-life (h)", "Overall (h)", "Lifespan (h)", "Label", "More words"];
         let mut table = Table::new(header);
@@ -46,7 +47,10 @@ fn describe(profile: &Profile) -> Report {
         }
         report.table(table);
     }
+    let tags = |given| profile.tags.iter().filter(|tag| tag.given == given).map(|tag| tag.word.clone()).collect();
     let lists: [(&str, Vec<String>); _] = [
+        ("Given tags", tags(true)),
+        ("Learned tags", tags(false)),
         ("Recent subjects", entities.iter().map(|entity| entity.name.clone()).collect()),
         ("Own lifespans", lifespans.iter().map(|set| format!("{} ({:.1} h)", set.word, set.hours)).collect()),
         ("Muted words", muted_words.clone()),

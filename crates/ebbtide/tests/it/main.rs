@@ -3,6 +3,9 @@
 mod bluesky;
 mod cluster;
 mod collect;
+mod cleaning;
+mod describing;
+mod evaluating;
 mod faults;
 mod harness;
 mod help;

@@ -1,3 +1,4 @@
+mod lifespan_study;
 mod lifespans;
 mod output;
 mod own_posts;
@@ -29,6 +30,8 @@ enum Which {
     OwnPosts(own_posts::Args),
     /// The study of Ma et al. 2019: own-posts, LeALpc's parameters, and tags before and after expansion
     TagStudy(own_posts::StudyArgs),
+    /// Repeat the study of Casimiro (2015): the pilot, the main grid and its four hypotheses, then attention curves
+    LifespanStudy(lifespan_study::Args),
 }
 
 impl Args {
@@ -39,6 +42,7 @@ impl Args {
             Which::Discover(args) => args.run(Protocol::Discover, global),
             Which::OwnPosts(args) => args.run(global),
             Which::TagStudy(args) => args.run(global),
+            Which::LifespanStudy(args) => args.run(global),
         }
     }
 }
