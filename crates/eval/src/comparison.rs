@@ -56,16 +56,19 @@ impl Summary {
             let ((first, second), readers, test) = (pairs[place], &differences[place], tests[place]);
             let difference =
                 readers.iter().map(|pair| pair.0).sum::<f64>() / readers.iter().map(|pair| pair.1).sum::<f64>();
+            let interval = bootstrap(readers, self.seed);
+            // The test weighs readers alike and a mean over cases does not, so there the interval must agree too.
+            let [low, high] = if averaging == Averaging::Cases { interval } else { [difference; 2] };
             Comparison {
                 ranker: self.rankers[first].name.clone(),
                 against: self.rankers[second].name.clone(),
                 difference,
-                interval: bootstrap(readers, self.seed),
+                interval,
                 p: test.p,
                 corrected_p: corrected[place],
-                outcome: match (corrected[place] < LEVEL, test.leans_positive, difference > 0.0) {
-                    (true, true, true) => Comparison::BETTER,
-                    (true, false, false) => Comparison::WORSE,
+                outcome: match (corrected[place] < LEVEL, test.leans_positive) {
+                    (true, true) if low > 0.0 => Comparison::BETTER,
+                    (true, false) if high < 0.0 => Comparison::WORSE,
                     _ => "unclear",
                 },
             }

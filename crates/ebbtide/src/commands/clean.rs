@@ -44,7 +44,7 @@ struct After {
 struct Corpus<'a> {
     #[serde(flatten)]
     funnel: Funnel,
-    /// Each topic's likeliest words.
+    /// The words that best describe each topic.
     topics: Vec<Vec<&'a str>>,
 }
 

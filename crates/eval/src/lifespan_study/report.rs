@@ -17,9 +17,10 @@ impl Study {
 
         report.heading("Main grid").paragraph(format!("After the @ comes the area, or a switch at area 0.1. {STARS}"));
         for (metric, title) in [(0, "MRR"), (2, "S@10")] {
-            report.plot(self.against_area(title, |ranker| self.grid.rankers[ranker].estimates[metric].mean));
+            report.plot(self.against_area(title, &SYSTEMS, |ranker| self.grid.rankers[ranker].estimates[metric].mean));
         }
-        report.plot(self.against_area("Share dropped", |ranker| self.grid.rankers[ranker].dropped));
+        // The SVR drops what LDA does.
+        report.plot(self.against_area("Share dropped", &SYSTEMS[..2], |ranker| self.grid.rankers[ranker].dropped));
         for (system, _) in SYSTEMS {
             report.table(self.system_table(system));
         }
@@ -48,12 +49,12 @@ impl Study {
         table
     }
 
-    fn against_area(&self, title: &str, figure: impl Fn(usize) -> f64) -> Plot {
+    fn against_area(&self, title: &str, systems: &[(&str, usize)], figure: impl Fn(usize) -> f64) -> Plot {
         let line = |system: &str, level: &str| {
             let points = AREAS.map(|area| (area, figure(self.grid.place(&row_name(system, level, area)))));
             Series::line(format!("{system}+{level}"), points)
         };
-        let lines = SYSTEMS.iter().flat_map(|(system, _)| LEVELS.map(|level| line(system, level))).collect();
+        let lines = systems.iter().flat_map(|(system, _)| LEVELS.map(|level| line(system, level))).collect();
         Plot::lines(format!("{title} against area"), Axis::linear("Area"), title, lines)
     }
 }
