@@ -30,7 +30,7 @@ pub struct Topic {
     pub id: u32,
     /// A short name.
     pub label: String,
-    /// Its likeliest words.
+    /// The words that best describe it.
     pub words: Vec<String>,
     /// Its share of all words.
     pub share: f32,
@@ -81,7 +81,7 @@ pub struct Interest {
     pub id: u32,
     /// A short name.
     pub label: String,
-    /// Its likeliest words.
+    /// The words that best describe it.
     pub words: Vec<String>,
     /// Its share of what the reader lately wrote and responded to.
     pub interest: f32,

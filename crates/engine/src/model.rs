@@ -84,7 +84,7 @@ pub struct ScorerReport {
 
 impl Model {
     /// Changes whenever a stored model would be misread, or its scorers given other features.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// The model before any training.
     pub fn builtin() -> Self {
@@ -98,9 +98,9 @@ impl Model {
 }
 
 impl TextModel {
-    /// A topic's likeliest words.
+    /// The words that best describe a topic.
     pub fn top_words(&self, topic: u32, count: usize) -> Vec<&str> {
-        self.topics.top_terms(topic, count).into_iter().filter_map(|(slot, _)| self.vocabulary.term(slot)).collect()
+        self.topics.top_terms(topic, count).iter().filter_map(|&(slot, _)| self.vocabulary.term(slot)).collect()
     }
 
     /// A short name for a topic.

@@ -1,4 +1,5 @@
 //! The rankers through the registry.
 
 mod contract;
+mod planted;
 mod thesis;

@@ -12,19 +12,39 @@ use crate::sparse::Matrix;
 
 /// A count that grew is pushed on by this part of its growth (Hien, Leplat and Gillis 2024), which saves most sweeps.
 const MOMENTUM: f32 = 0.9;
+/// A small corpus is fitted from several starts, because one start often merges two subjects and splits a third.
+const MOST_STARTS: usize = 8;
+/// Starts are added while distinct (document, term) pairs times padded topics, over all starts, stay within this.
+const STARTS_BUDGET: usize = 16_000_000;
 
 /// P(term | topic) in padded rows, and each topic's share of the tokens, with the largest topic first.
 pub(super) fn topics(corpus: &Corpus, topics: usize, settings: &LdaSettings) -> (Vec<f32>, Vec<f32>) {
+    let work = corpus.by_document.iter().map(Vec::len).sum::<usize>() * topics.next_multiple_of(LANES);
+    let starts = (STARTS_BUDGET / work).clamp(1, MOST_STARTS);
     let mut rng = StdRng::seed_from_u64(settings.seed);
-    let mut documents = Factor::random(&corpus.by_document, topics, settings.document_prior, &mut rng);
-    let mut terms = Factor::random(&corpus.by_term, topics, settings.term_prior, &mut rng);
-    for sweep in 1..=settings.sweeps {
-        let momentum = if sweep < settings.sweeps { MOMENTUM } else { 0.0 };
-        let scales = terms.topic_scales();
-        documents.update(&terms, &scales, momentum);
-        terms.update(&documents, &scales, momentum);
-    }
-    terms.into_topics()
+    let fit = |_| {
+        let mut documents = Factor::random(&corpus.by_document, topics, settings.document_prior, &mut rng);
+        let mut terms = Factor::random(&corpus.by_term, topics, settings.term_prior, &mut rng);
+        for sweep in 1..=settings.sweeps {
+            let momentum = if sweep < settings.sweeps { MOMENTUM } else { 0.0 };
+            let scales = terms.topic_scales();
+            documents.update(&terms, &scales, momentum);
+            terms.update(&documents, &scales, momentum);
+        }
+        (if starts > 1 { log_likelihood(&documents, &terms) } else { 0.0 }, terms)
+    };
+    let (_, best) = (0..starts).map(fit).max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a start");
+    best.into_topics()
+}
+
+fn log_likelihood(documents: &Factor, terms: &Factor) -> f64 {
+    let scales = terms.topic_scales();
+    let of_document = |(weights, occurrences): (&[f32], &Vec<(u32, f32)>)| -> f64 {
+        let total: f32 = weights[..documents.topics].iter().sum();
+        let mix: Vec<f32> = weights.iter().zip(&scales).map(|(weight, scale)| weight * scale / total).collect();
+        occurrences.iter().map(|&(term, count)| f64::from(count * dot(&mix, terms.row(term)).ln())).sum()
+    };
+    documents.weights.chunks_exact(documents.width).zip(documents.occurrences).map(of_document).sum()
 }
 
 /// Expected topic counts for each document, or for each term.
@@ -99,9 +119,14 @@ impl<'a> Factor<'a> {
     fn pull_on(&self, weights: &[f32], occurrences: &[(u32, f32)], pull: &mut [f32]) {
         pull.fill(0.0);
         for &(row, count) in occurrences {
-            let row = &self.weights[row as usize * self.width..][..self.width];
+            let row = self.row(row);
             add_scaled(pull, count / dot(weights, row), row);
         }
+    }
+
+    #[inline(always)]
+    fn row(&self, row: u32) -> &[f32] {
+        &self.weights[row as usize * self.width..][..self.width]
     }
 
     fn into_topics(self) -> (Vec<f32>, Vec<f32>) {

@@ -8,6 +8,7 @@ mod fit;
 use serde::{Deserialize, Serialize};
 
 use crate::kernels::{add_scaled, dot, vectorised};
+use crate::sparse::{Vector, strongest};
 use corpus::Corpus;
 
 /// The most topics that a model has unless it is asked for more.
@@ -21,6 +22,7 @@ const POST_PRIOR: f32 = 0.01;
 /// The share of a post from which a topic counts as one of its topics.
 const MEMBERSHIP: f32 = 0.05;
 const INFERENCE_SWEEPS: usize = 6;
+const TOP_TERMS: usize = 16;
 
 /// How a [`TopicModel`] is fitted.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,6 +53,7 @@ pub struct TopicModel {
     /// P(term | topic), one padded row per known term.
     probabilities: Vec<f32>,
     shares: Vec<f32>,
+    top_terms: Vec<Vector>,
 }
 
 impl TopicModel {
@@ -64,7 +67,8 @@ impl TopicModel {
             return Self::default();
         }
         let (probabilities, shares) = fit::topics(&corpus, topics, settings);
-        Self { rows: corpus.rows, probabilities, shares }
+        let model = Self { rows: corpus.rows, probabilities, shares, top_terms: Vec::new() };
+        Self { top_terms: model.most_relevant_terms(), ..model }
     }
 
     /// The number of topics.
@@ -89,10 +93,9 @@ impl TopicModel {
         (0..).zip(joint.map(|joint| joint / total)).collect()
     }
 
-    /// The `n` likeliest terms of `topic` with their probabilities, likeliest first.
-    pub fn top_terms(&self, topic: u32, n: usize) -> Vec<(u32, f32)> {
-        let probability = |term| Some((term, *self.term_probabilities(term)?.get(topic as usize)?));
-        crate::sparse::strongest((0..self.rows.len() as u32).filter_map(probability).collect(), n)
+    /// The `n` terms, 16 at most, that best describe `topic`, best first, with their relevance.
+    pub fn top_terms(&self, topic: u32, n: usize) -> &[(u32, f32)] {
+        self.top_terms.get(topic as usize).map_or(&[], |terms| &terms[..n.min(terms.len())])
     }
 
     /// The topics of a post with their shares of it, largest first: the largest, and any other that has a twentieth.
@@ -111,7 +114,19 @@ impl TopicModel {
         let total: f32 = counts.iter().sum();
         let least = counts.iter().copied().fold(0.0, f32::max).min(MEMBERSHIP * total);
         let members = (0..).zip(counts).filter(|&(_, &count)| count >= least);
-        crate::sparse::strongest(members.map(|(topic, count)| (topic, count / total)).collect(), usize::MAX)
+        strongest(members.map(|(topic, count)| (topic, count / total)).collect(), usize::MAX)
+    }
+
+    /// Relevance is P(term | topic) times the root of P(topic | term), so that a word of every topic names none.
+    fn most_relevant_terms(&self) -> Vec<Vector> {
+        let mut lists = vec![Vector::new(); self.topic_count()];
+        for term in 0..self.rows.len() as u32 {
+            let likelihoods = self.term_probabilities(term).unwrap_or_default();
+            for ((list, likelihood), (_, share)) in lists.iter_mut().zip(likelihoods).zip(self.topics_of_term(term)) {
+                list.push((term, likelihood * share.sqrt()));
+            }
+        }
+        lists.into_iter().map(|list| strongest(list, TOP_TERMS).as_slice().into()).collect()
     }
 
     fn padded_row(&self, term: u32) -> Option<&[f32]> {
@@ -121,9 +136,11 @@ impl TopicModel {
     }
 }
 
-/// About 15 topics for 20,000 posts and 100 for half a million, and never more than there are documents.
+/// About 15 topics from 2,000 posts on and 100 for half a million, and never more than there are documents.
 fn automatic_topic_count(corpus: &Corpus) -> usize {
-    let by_size = ((corpus.tokens as f64).sqrt() / 22.0).ceil() as usize;
+    let root = (corpus.tokens as f64).sqrt();
+    // Even a small timeline has a dozen subjects, and too few topics mix their lifespans.
+    let by_size = (root / 22.0).max((root / 10.0).min(16.0)).ceil() as usize;
     by_size.min(corpus.by_document.len()).min(MOST_AUTOMATIC_TOPICS)
 }
 
