@@ -47,10 +47,10 @@ fn describe(profile: &Profile) -> Report {
         }
         report.table(table);
     }
-    let tags = |given| profile.tags.iter().filter(|tag| tag.given == given).map(|tag| tag.word.clone()).collect();
+    let tags = |given| profile.tags.iter().filter(move |tag| tag.given == given);
     let lists: [(&str, Vec<String>); _] = [
-        ("Given tags", tags(true)),
-        ("Learned tags", tags(false)),
+        ("Given tags", tags(true).map(|tag| tag.word.clone()).collect()),
+        ("Learned tags", tags(false).map(|tag| format!("{} ({:.2})", tag.word, tag.weight)).collect()),
         ("Recent subjects", entities.iter().map(|entity| entity.name.clone()).collect()),
         ("Own lifespans", lifespans.iter().map(|set| format!("{} ({:.1} h)", set.word, set.hours)).collect()),
         ("Muted words", muted_words.clone()),

@@ -3,6 +3,7 @@
 use ebbtide_report::Table;
 use serde::Serialize;
 
+use crate::significance::LEVEL;
 use crate::{Averaging, Comparison, Summary};
 
 const TOPIC: &str = "lda+topic-lifespan@0.1";
@@ -45,6 +46,7 @@ pub(super) fn table(hypotheses: &[Hypothesis]) -> Table {
         let here = match test.outcome {
             Comparison::BETTER => "confirmed",
             Comparison::WORSE => "failed: the reverse holds",
+            _ if test.corrected_p < LEVEL => "failed: the test and the mean disagree",
             _ => "failed: no clear difference",
         };
         let verdicts = [here.into(), if *confirmed_in_thesis { "confirmed" } else { "failed" }.into()];
