@@ -250,6 +250,9 @@ test("Arabic runs right to left, Chinese wraps, and long words stay on a phone's
   const page = await demo.openWith("scripts", texts.map((text) => ({ text })), PHONE);
   assert.equal(await page.locator("[data-post=scripts-0] .text:dir(rtl), [data-post=scripts-1] .text:dir(ltr)").count(), 2);
   assert(!(await overflows(page)));
+  const parts = page.locator("[data-post=scripts-0] > :is(.byline, .body, .why, .actions)");
+  const tops = await parts.evaluateAll((all) => all.map((part) => part.getBoundingClientRect().top));
+  assert.deepEqual(tops, tops.toSorted((a, b) => a - b), "a post's parts stand in their order");
 });
 
 test("errors are explained, and a lost connection is not taken for success", async () => {

@@ -2,8 +2,8 @@
 
 mod commands;
 mod import;
-mod jetstream;
 mod importers;
+mod jetstream;
 mod load;
 mod requests;
 mod rig;

@@ -14,8 +14,6 @@ use crate::global::Global;
 use crate::{browser, terminal};
 
 const OFFERED_READERS: usize = 6;
-/// More than the subjects, since the posts in other languages take topics of their own.
-const TOPICS: usize = 20;
 /// The offered readers have been away for this long, so that each has something to catch up on.
 const ABSENCE: Span = Span::HOUR.times(14);
 
@@ -80,7 +78,7 @@ impl Args {
         let service = Service::open(folder, config.service())?;
         service.append(kept.cloned().collect(), &[])?;
         mark_simulated(&service, &readers)?;
-        let training = TrainSettings { until: settings.end, topics: Some(TOPICS), ..TrainSettings::default() };
+        let training = TrainSettings { until: settings.end, ..TrainSettings::default() };
         service.train(&training, &|step| spinner.set_message(format!("Training: {}", step.describe())))?;
         drop(spinner);
         let stats = service.engine().history().stats();

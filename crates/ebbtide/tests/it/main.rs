@@ -1,9 +1,9 @@
 //! Runs the real binary, as a user would.
 
 mod bluesky;
+mod cleaning;
 mod cluster;
 mod collect;
-mod cleaning;
 mod describing;
 mod evaluating;
 mod faults;
@@ -13,7 +13,7 @@ mod import;
 mod input_limits;
 mod mastodon;
 mod running;
-mod server_faults;
 mod serve;
+mod server_faults;
 mod simulate;
 mod storage;

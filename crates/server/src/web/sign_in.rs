@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::frame::bare_page;
+use super::readers::showcase;
 use crate::{App, Caller, Problem};
 
 #[derive(Template)]
@@ -54,7 +55,9 @@ pub async fn sign_out(State(app): State<App>, caller: Caller) -> Result<Response
 }
 
 fn form(app: &App, headers: &HeaderMap, refusal: Option<&'static str>) -> Result<Response, Problem> {
-    bare_page("Sign in", SignIn { refusal, offers_mastodon: app.offers_mastodon(headers) })
+    // A real account has no place in a store that is made up, and goes when the demo ends.
+    let offers_mastodon = showcase(app)?.is_none() && app.offers_mastodon(headers);
+    bare_page("Sign in", SignIn { refusal, offers_mastodon })
 }
 
 async fn attempt(app: &App, headers: &HeaderMap, secret: String, refusal: &'static str) -> Result<Response, Problem> {
