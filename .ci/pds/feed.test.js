@@ -79,7 +79,7 @@ async function publishedRecords() {
 
 test("the guide's proxy exposes the feed's routes and nothing else", async () => {
   const hosts = ["--plc", network.plc, "--jetstream", network.jetstream, "--no-appview", "--allow-private"];
-  await connect(["setup", hostname, "--languages", "eo", ...hosts]);
+  await connect(["setup", hostname, "--languages", "eo", "--stall-seconds", "600", ...hosts]);
   const guide = await readFile(new URL("../../docs/bluesky.md", import.meta.url), "utf8");
   const recipe = guide.match(/```caddyfile\n(.*?)```/s)?.[1] ?? assert.fail("the guide has no recipe");
   const site = recipe.replace("feed.example.com", `http://${hostname}`).replace(":7447", `:${privatePort}`);
