@@ -24,7 +24,9 @@ use wait4::Wait4;
 use super::rig::{Rig, run};
 use super::table::Table;
 
-const EVENTS: usize = 500_000;
+/// A small log makes a shorter stream.
+const MAX_EVENTS: usize = 500_000;
+const EVENTS_PER_POST: usize = 8;
 /// The network's own pace, at which the events are dated.
 const MICROS_APART: i64 = 500;
 const ACCOUNTS: usize = 100_000;
@@ -49,6 +51,7 @@ pub fn measure(rig: &Rig, table: &mut Table) -> Result<()> {
 
 async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<String> {
     let (network, data) = (Network::start().await, rig.scratch(&format!("jetstream-{everything}")));
+    let events = frames.len();
     let (jetstream, release) = serve_frames(frames)?;
     let others = network.settings().plc.to_string();
     let hosts = ["--jetstream", &jetstream, "--plc", &others, "--appview", &others, "--allow-private"];
@@ -73,7 +76,7 @@ async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<Stri
     let start = Instant::now();
     release.send(())?;
     until(async || Ok(page(WATCHER).await?["feed"][0]["feedContext"] == "personal")).await?;
-    let rate = EVENTS as f64 / start.elapsed().as_secs_f64();
+    let rate = events as f64 / start.elapsed().as_secs_f64();
     server.0.kill()?;
     let usage = server.0.wait4()?.rusage;
     let stats: Value = serde_json::from_str(&run(rig.ebbtide(&data).args(["stats", "--json"]))?.output)?;
@@ -131,11 +134,12 @@ fn serve_frames(frames: Vec<String>) -> Result<(String, mpsc::Sender<()>)> {
 
 /// Version 2 frames. Low account numbers are the most active, and recent posts draw the most responses.
 fn stream(texts: &[String]) -> Vec<String> {
-    let (mut random, start) = (SmallRng::seed_from_u64(1), Time::now().micros() - MICROS_APART * EVENTS as i64);
+    let events = MAX_EVENTS.min(texts.len() * EVENTS_PER_POST);
+    let (mut random, start) = (SmallRng::seed_from_u64(1), Time::now().micros() - MICROS_APART * events as i64);
     let mut posts: Vec<String> = Vec::new();
     let frame = |seq: usize| {
         let time = Time::from_micros(start + MICROS_APART * seq as i64);
-        let (rkey, is_last) = (format!("{seq:013}"), seq + 1 == EVENTS);
+        let (rkey, is_last) = (format!("{seq:013}"), seq + 1 == events);
         let mut skewed = |count: usize| (random.random::<f64>().powi(2) * count as f64) as usize;
         let (account, target) =
             (if is_last { LAST_AUTHOR.into() } else { did(skewed(ACCOUNTS)) }, did(skewed(ACCOUNTS)));
@@ -164,7 +168,7 @@ fn stream(texts: &[String]) -> Vec<String> {
         }
         json!({"$type": "message", "payload": payload}).to_string()
     };
-    (0..EVENTS).map(frame).collect()
+    (0..events).map(frame).collect()
 }
 
 /// As long as a real one.
