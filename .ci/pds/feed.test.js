@@ -18,7 +18,12 @@ const SKELETON = "app.bsky.feed.getFeedSkeleton";
 const binary = process.env.EBBTIDE_BIN ?? assert.fail("EBBTIDE_BIN must name the ebbtide binary");
 const folder = await mkdtemp(`${tmpdir()}/ebbtide-bluesky-`);
 process.env.TMPDIR = folder;
-const env = { PATH: process.env.PATH, HOME: folder, EBBTIDE_DATA: `${folder}/data`, EBBTIDE_TOKEN: "the-operator's-own-token" };
+const env = {
+  PATH: process.env.PATH,
+  HOME: folder,
+  EBBTIDE_DATA: `${folder}/data`,
+  EBBTIDE_TOKEN: "the-operator's-own-token",
+};
 
 const network = await startNetwork();
 const [ana, bo, cy] = [await network.join("ana"), await network.join("bob"), await network.join("cyd")];
@@ -51,7 +56,13 @@ async function connect(args, secret = password) {
 /** Repeats a check until it passes, for a minute at most. @param {() => Promise<unknown>} check */
 async function eventually(check) {
   for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(100)) {
-    if (await check().then(() => true, () => false)) return;
+    if (
+      await check().then(
+        () => true,
+        () => false,
+      )
+    )
+      return;
   }
   await check();
 }
@@ -67,11 +78,14 @@ async function status(port, path) {
 /** Ana's first page, with a token that her PDS has signed. */
 async function page(feed = now, aud = service) {
   const { token } = (await ana.com.atproto.server.getServiceAuth({ aud, lxm: SKELETON })).data;
-  return (await generator.app.bsky.feed.getFeedSkeleton({ feed }, { headers: { authorization: `Bearer ${token}` } })).data.feed;
+  return (await generator.app.bsky.feed.getFeedSkeleton({ feed }, { headers: { authorization: `Bearer ${token}` } }))
+    .data.feed;
 }
 
 async function publishedRecords() {
-  const { records } = (await cy.com.atproto.repo.listRecords({ repo: cy.assertDid, collection: "app.bsky.feed.generator" })).data;
+  const { records } = (
+    await cy.com.atproto.repo.listRecords({ repo: cy.assertDid, collection: "app.bsky.feed.generator" })
+  ).data;
   const { feeds } = (await generator.app.bsky.feed.describeFeedGenerator()).data;
   assert.deepEqual(feeds.map(({ uri }) => uri).sort(), records.map(({ uri }) => uri).sort());
   return records;
@@ -92,14 +106,21 @@ test("the guide's proxy exposes the feed's routes and nothing else", async () =>
   const paths = ["/health", "/metrics", "/v1/readers/ana/timeline"];
   for (const path of paths) assert.equal((await status(privatePort, path)).code, 200, path);
   const detours = ["/", "/xrpc/other", "/.well-known/did.json/../../health", "/v1/../.well-known/did.json", "//health"];
-  for (const path of [...paths, ...detours]) assert.deepEqual(await status(publicPort, path), { code: 404, forwarded: false }, path);
+  for (const path of [...paths, ...detours])
+    assert.deepEqual(await status(publicPort, path), { code: 404, forwarded: false }, path);
 });
 
 test("both feeds are published with an app password", async () => {
   await assert.rejects(connect(["publish", cy.assertDid], "wrong"), /app password/);
   assert.deepEqual((await connect(["publish", cy.assertDid])).published, [now, catchUp]);
   const records = await publishedRecords();
-  assert.deepEqual(records.map(({ value }) => [value.did, value.acceptsInteractions]), [[service, true], [service, true]]);
+  assert.deepEqual(
+    records.map(({ value }) => [value.did, value.acceptsInteractions]),
+    [
+      [service, true],
+      [service, true],
+    ],
+  );
 });
 
 test("a real service token is accepted, and the viewer's follows and likes are backfilled", async () => {
@@ -108,7 +129,9 @@ test("a real service token is accepted, and the viewer's follows and likes are b
   for (const feed of [now, catchUp]) {
     await eventually(async () => assert.deepEqual(await page(feed), [{ post: earlier.uri, feedContext: "personal" }]));
   }
-  await eventually(async () => assert.match((await promisify(execFile)(binary, ["export"], { env })).stdout, /Cockles/));
+  await eventually(async () =>
+    assert.match((await promisify(execFile)(binary, ["export"], { env })).stdout, /Cockles/),
+  );
   const preview = await connect(["preview", ana.assertDid]);
   assert.deepEqual([preview.items[0].text, preview.items[0].author.handle], ["Low water at six", "bob.test"]);
 });
@@ -120,7 +143,9 @@ test("what the app reports through the PDS is taken in, and a repost arrives on 
   const interactions = [{ item: earlier.uri, event: "app.bsky.feed.defs#interactionSeen" }];
   await ana.app.bsky.feed.sendInteractions({ interactions }, { headers: { "atproto-proxy": `${service}#bsky_fg` } });
   const reason = { $type: "app.bsky.feed.defs#skeletonReasonRepost", repost: repost.uri };
-  await eventually(async () => assert.deepEqual(await page(), [{ post: reposted.uri, feedContext: "personal", reason }]));
+  await eventually(async () =>
+    assert.deepEqual(await page(), [{ post: reposted.uri, feedContext: "personal", reason }]),
+  );
 });
 
 test("the feeds are unpublished", async () => {

@@ -47,7 +47,11 @@ export async function startNetwork() {
     /** A new account, signed in. @param {string} name */
     async join(name) {
       const agent = new AtpAgent({ service: servers.pds.url });
-      await agent.createAccount({ handle: `${name}.test`, email: `${name}@example.com`, password: `${name}'s password` });
+      await agent.createAccount({
+        handle: `${name}.test`,
+        email: `${name}@example.com`,
+        password: `${name}'s password`,
+      });
       return agent;
     },
 
