@@ -58,11 +58,11 @@ impl Site {
     }
 
     /// A trained community whose history ends now.
-    pub async fn simulated() -> (Self, Simulation) {
-        let mut simulation = Simulation::new(&Settings { end: Time::now(), ..Settings::tiny() }).unwrap();
-        let site = Self::with(simulation.by_ref()).await;
+    pub async fn simulated() -> Self {
+        let simulation = Simulation::new(&Settings { end: Time::now(), ..Settings::tiny() }).unwrap();
+        let site = Self::with(simulation).await;
         site.train(1);
-        (site, simulation)
+        site
     }
 
     pub fn restarted(self, change: impl FnOnce(&mut Config)) -> Self {

@@ -41,7 +41,7 @@ async fn small_pages_add_up_to_a_large_one_and_a_full_last_page_has_no_cursor() 
 
 #[tokio::test]
 async fn a_cursor_outlives_a_restart_and_a_new_model() {
-    let (site, _) = Site::simulated().await;
+    let site = Site::simulated().await;
     let first = site.page("ana", "").await;
     let expected = sorted(site.rest("ana", &first, 50).await);
     assert!(expected.len() > 40);
