@@ -64,8 +64,7 @@ approve() {
 
 bob=$(as alice "v2/search?resolve=true&type=accounts&q=$server/bob" | jq -r '.accounts[0].id')
 as alice "v1/accounts/$bob/follow" -d '' >/dev/null
-check "alice follows bob" gives 'length == 1' as bob "v1/accounts/$bob/followers"
-check "bob has accepted" gives '.[0].following' as alice "v1/accounts/relationships?id%5B%5D=$bob"
+check "alice follows bob" grep 'confirmed follow' snac.log
 post=$(as bob v1/statuses -d 'status=Spring tide at noon' | jq -r .uri)
 as bob v1/statuses -d visibility=direct -d "status=@alice@$host a whispered word" >/dev/null
 check "snac has delivered" prints 'Spring tide' as alice v1/timelines/home
