@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use ebbtide_events::Time;
 use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::history::{Act, UserIx};
 use crate::query::Question;
@@ -27,8 +28,10 @@ pub(super) fn thin<'a>(scene: &Scene<'a>, runs: &[Run<'a>]) -> Option<Vec<&'a Ac
     if total <= FLOOD {
         return None;
     }
-    let acts = || runs.iter().flat_map(|run| run.acts);
-    let mut times: Vec<Reverse<Time>> = acts().step_by(total / SAMPLE).map(|act| Reverse(act.time)).collect();
+    // Even gaps could fall in step with the runs, and sample only the oldest act of each.
+    let gaps = (0_u64..).map(|draw| xxh3_64(&draw.to_le_bytes()) as usize % (2 * total / SAMPLE));
+    let mut acts = runs.iter().flat_map(|run| run.acts);
+    let mut times: Vec<Reverse<Time>> = gaps.map_while(|gap| acts.nth(gap)).map(|act| Reverse(act.time)).collect();
     let place = times.len() * LATEST / total;
     let Reverse(recent) = *times.select_nth_unstable(place).1;
 

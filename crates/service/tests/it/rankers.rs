@@ -32,7 +32,7 @@ fn a_flood_is_thinned_to_the_latest_the_favourites_and_for_a_catch_up_the_most_a
         Vec::from_iter(scene.candidates().iter().map(|candidate| engine.history().post_id(candidate.post).to_owned()))
     };
     let now = candidates(events.clone(), None);
-    assert!((2000..4000).contains(&now.len()), "{}", now.len());
+    assert!((1500..4000).contains(&now.len()), "{}", now.len());
     assert!(now[0] == "p1" && now.contains(&"p25007".into()) && !now.contains(&"p29000".into()));
     assert!(candidates(events.clone(), Some(end() - Span::DAY)).contains(&"p29000".into()));
     events.reverse();
