@@ -66,7 +66,7 @@ bob=$(as alice "v2/search?resolve=true&type=accounts&q=$server/bob" | jq -r '.ac
 as alice "v1/accounts/$bob/follow" -d '' >/dev/null
 check "alice follows bob" grep 'confirmed follow' snac.log
 post=$(as bob v1/statuses -d 'status=Spring tide at noon' | jq -r .uri)
-as bob v1/statuses -d visibility=direct -d "status=@alice@$host a whispered word" >/dev/null
+as alice v1/statuses -d visibility=direct -d 'status=A whispered word' >/dev/null
 check "snac has delivered" prints 'Spring tide' as alice v1/timelines/home
 
 export EBBTIDE_DATA=$work/data EBBTIDE_TOKEN=operator-token-for-this-suite EBBTIDE_MASTODON_POLL_SECONDS=1
@@ -101,7 +101,7 @@ page=$(browse "$reader/connect/mastodon" --data-urlencode "server=$server" --wri
 browse "$(approve "$page" "$reader/connect/mastodon/callback" --output /dev/null --write-out '%{redirect_url}')" >/dev/null
 check "a second browser signs in from the web reader" prints 'Neap tide' browse "$reader/"
 
-check "snac has the direct message" grep -rq 'whispered' snac/object
+check "snac's home timeline has the direct message" prints whispered as alice v1/timelines/home
 "$EBBTIDE_BIN" export >events.jsonl
 check "Ebbtide has not" test "$(grep -c whispered events.jsonl)" -eq 0
 check "each engagement counts once" gives '[.likes, .reposts, .bookmarks, .follows] == [1, 1, 1, 1]' "$EBBTIDE_BIN" stats --json

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ebbtide_formats::mastodon_status::{self, account_id};
+use ebbtide_formats::mastodon_status::{self, Status, account_id};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
@@ -47,6 +47,8 @@ pub struct Account {
     pub(super) stream: Option<Url>,
     /// The server's page for answering a post, with `{uri}` in the post's place.
     reply_template: Option<String>,
+    /// The server calls direct messages `private`, as it does posts for followers. snac does.
+    blurs_audiences: bool,
 }
 
 impl Record for Account {
@@ -71,7 +73,8 @@ impl Account {
             interaction_page(api.client(), &server, &address).await
         };
         let stream = instance.stream().filter(|stream| server.shares_token_with(stream));
-        Ok(Self { address, server, access, token, app: None, id: own.id.0, domain, stream, reply_template })
+        let (id, blurs_audiences) = (own.id.0, instance.is_snac());
+        Ok(Self { address, server, access, token, app: None, id, domain, stream, reply_template, blurs_audiences })
     }
 
     /// The account's id in events.
@@ -123,6 +126,10 @@ impl Account {
     pub async fn revoke(&self, client: &Client, sink: &Arc<dyn Sink>) -> bool {
         let Some(app) = &self.app else { return false };
         app.revoke(client, sink, &self.server, &self.token).await.is_ok()
+    }
+
+    pub(super) fn may_be_direct(&self, status: &Status) -> bool {
+        status.is_direct() || (self.blurs_audiences && status.original().visibility.as_deref() == Some("private"))
     }
 
     pub(super) fn api(&self, client: &Client) -> Api {

@@ -115,7 +115,7 @@ impl Mastodon {
         let settles = Time::now() + SETTLING;
         match self.session(reader) {
             Some(session) => session.ledger.note_action(post, verb, undo, settles).await,
-            None => Ledger::open(records, account.domain)?.note_action(post, verb, undo, settles).await,
+            None => Ledger::open(records, account)?.note_action(post, verb, undo, settles).await,
         }
     }
 

@@ -7,14 +7,14 @@ use ebbtide_formats::mastodon_status::{Account, Observer, Status, estimated};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Boost, Entry, HORIZON, Profile, Route, Uri, Watched};
-use crate::Change;
 use crate::mastodon::error::Result;
 use crate::mastodon::records::Records;
+use crate::{Change, mastodon};
 
 /// Events and changes that are not committed yet. Its maps lie over the stored records.
 pub(super) struct Batch<'a> {
     records: &'a Records,
-    domain: &'a str,
+    owner: &'a mastodon::Account,
     asked: Time,
     now: Time,
     events: Vec<Event>,
@@ -26,15 +26,15 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(records: &'a Records, domain: &'a str, asked: Time) -> Self {
+    pub fn new(records: &'a Records, owner: &'a mastodon::Account, asked: Time) -> Self {
         let (events, changes, entries, uris, profiles, watched) = Default::default();
-        Self { records, domain, asked, now: Time::now(), events, changes, entries, uris, profiles, watched }
+        Self { records, owner, asked, now: Time::now(), events, changes, entries, uris, profiles, watched }
     }
 
     /// Takes in a status, and says whether it brought a delivery or an engagement.
     pub fn status(&mut self, status: &Status, route: Route) -> Result<bool> {
         let original = status.original();
-        if status.is_direct() {
+        if self.owner.may_be_direct(status) {
             return Ok(false);
         }
         // A ranked page has no place for a folded post, so a filter that warns hides too. An edit of a stored post
@@ -44,7 +44,7 @@ impl<'a> Batch<'a> {
             return Ok(false);
         }
         let route = if filtered { Route::Elsewhere } else { route };
-        if let Some(quoted) = original.quoted() {
+        if let Some(quoted) = original.quoted().filter(|quoted| !self.owner.may_be_direct(quoted)) {
             let entry = self.post(quoted)?;
             self.keep(quoted, entry)?;
         }
@@ -61,7 +61,7 @@ impl<'a> Batch<'a> {
 
     /// Takes in a profile. The first version holds from `since`, and a changed one from now.
     pub fn profile(&mut self, account: &Account, since: Time) -> Result<()> {
-        let undated = account.profile(Some(self.domain), Time::default());
+        let undated = account.profile(Some(&self.owner.domain), Time::default());
         let (id, digest) = (undated.id.clone(), digest(undated.clone().into()));
         let known = match self.profiles.insert(id.clone(), digest) {
             // Within a page, the first sight of a profile is as fresh as any.
@@ -103,7 +103,7 @@ impl<'a> Batch<'a> {
             (entry.written, entry.surfaced) = (written, written);
         }
         let uri_of = |id: &str| self.uris.get(id).cloned().or_else(|| Some(self.records.get::<Uri>(id).ok()??.0));
-        let observer = Observer { domain: Some(self.domain), uri_of: Some(&uri_of), ..Observer::default() };
+        let observer = Observer { domain: Some(&self.owner.domain), uri_of: Some(&uri_of), ..Observer::default() };
         let post = Post { time: entry.written, ..status.post(&observer) };
         // Addresses of media change as the server caches them, and a parent may turn up late. Neither is an edit.
         let version = digest(Post { media: Vec::new(), reply_to: None, ..post.clone() }.into());
@@ -126,7 +126,7 @@ impl<'a> Batch<'a> {
     }
 
     fn boost(&mut self, status: &Status, route: Route, entry: &mut Entry) -> Result<bool> {
-        let (by, post) = (status.account.user_id(Some(self.domain)), &status.original().uri);
+        let (by, post) = (status.account.user_id(Some(&self.owner.domain)), &status.original().uri);
         // On snac, boosts of one post share an id.
         let known = self.records.get::<Boost>(&status.id.0)?.filter(|known| known.by == by);
         let time = status.created_at.min(self.now);
@@ -152,7 +152,7 @@ impl<'a> Batch<'a> {
             return false;
         }
         let (reader, time) = (&self.records.reader, status.created_at.min(self.now));
-        if status.account.user_id(Some(self.domain)) != *reader {
+        if status.account.user_id(Some(&self.owner.domain)) != *reader {
             self.events.push(Event::action(Verb::Deliver, reader, &status.original().uri, time));
         }
         true
@@ -180,7 +180,7 @@ impl<'a> Batch<'a> {
     fn keep(&mut self, status: &Status, entry: Entry) -> Result<()> {
         let (uri, earlier) = (&status.uri, self.entry(&status.uri)?);
         if entry.surfaced > self.now - HORIZON {
-            let author = status.account.user_id(Some(self.domain));
+            let author = status.account.user_id(Some(&self.owner.domain));
             let watched = Watched { id: entry.id.clone(), author, surfaced: entry.surfaced, checked: self.asked };
             if earlier.as_ref().is_none_or(|earlier| (&earlier.id, earlier.surfaced) != (&entry.id, entry.surfaced)) {
                 self.changes.push(self.records.put(uri, &watched).about_post(uri));

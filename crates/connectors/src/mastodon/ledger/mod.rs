@@ -96,15 +96,15 @@ impl Record for Watched {
 /// One account's ledger.
 pub(super) struct Ledger {
     records: Records,
-    domain: String,
+    owner: super::Account,
     /// Its lock also makes each read-compare-commit of the records whole.
     watched: tokio::sync::Mutex<HashMap<String, Watched>>,
 }
 
 impl Ledger {
-    pub fn open(records: Records, domain: String) -> Result<Self> {
+    pub fn open(records: Records, owner: super::Account) -> Result<Self> {
         let watched = records.list("")?.into_iter().collect::<HashMap<_, _>>().into();
-        Ok(Self { records, domain, watched })
+        Ok(Self { records, owner, watched })
     }
 
     /// Commits what is new in `page` together with `changes`, and says of each status whether the reader's timeline
@@ -169,7 +169,7 @@ impl Ledger {
         fill: impl FnOnce(&mut Batch) -> Result<()>,
     ) -> Result<()> {
         let mut watched = self.watched.lock().await;
-        let mut batch = Batch::new(&self.records, &self.domain, asked);
+        let mut batch = Batch::new(&self.records, &self.owner, asked);
         fill(&mut batch)?;
         watched.extend(batch.commit(changes).await?);
         Ok(())

@@ -99,7 +99,7 @@ impl Session {
         Ok(Self {
             monitor: context.health.monitor("mastodon", &account.address),
             api: account.api(&context.client),
-            ledger: Ledger::open(records.clone(), account.domain.clone())?,
+            ledger: Ledger::open(records.clone(), account.clone())?,
             alarms: chores.map(|chore| (chore, Notify::new())).collect(),
             pulse: Mutex::default(),
             doubted: Mutex::default(),

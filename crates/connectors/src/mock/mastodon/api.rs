@@ -72,7 +72,7 @@ impl World {
         let stream = self.streams.then(|| origin.replace("http", "ws"));
         let template = format!("{origin}/authorize_interaction?uri={{uri}}");
         match path {
-            "/api/v1/instance" => Some(json!({"version": "4.3.0", "urls": {"streaming_api": stream}})),
+            "/api/v1/instance" => Some(json!({"version": self.version, "urls": {"streaming_api": stream}})),
             "/.well-known/webfinger" => {
                 Some(json!({"links": [{"rel": "http://ostatus.org/schema/1.0/subscribe", "template": template}]}))
             }

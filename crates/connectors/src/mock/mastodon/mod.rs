@@ -50,6 +50,8 @@ pub struct World {
     pub tokens: HashMap<String, String>,
     /// The account that every token signs in: `ana` at first.
     pub token_owner: &'static str,
+    /// The version that the server claims.
+    pub version: &'static str,
     /// Cuts every page to this length.
     pub page_length: Option<usize>,
     /// How many requests are allowed until [`used`](Self::used) is reset. The server announces an hour.
@@ -94,7 +96,7 @@ impl MockMastodon {
         let mut world = mock.world();
         world.origin = mock.address().to_string();
         world.tokens.insert(TOKEN.into(), "read write".into());
-        world.token_owner = "ana";
+        (world.token_owner, world.version) = ("ana", "4.3.0");
         world.set_accounts("following", &["bo"]);
         drop(world);
         mock

@@ -71,6 +71,20 @@ async fn direct_messages_filtered_posts_and_unreadable_items_are_left_out() {
 }
 
 #[tokio::test]
+async fn snacs_private_posts_are_left_out_since_they_may_be_direct() {
+    let mut rig = Rig::new().await;
+    let home = rig.post_many(1);
+    {
+        let mut world = rig.server.world();
+        world.version = "4.0.0 (not true; really snac/2.75)";
+        let direct = world.post("bo", "secret", Span::SECOND);
+        world.set(direct, "visibility", "private");
+    }
+    rig.load(IDLE).await;
+    assert!(rig.delivered() == home && !rig.log_mentions("secret"));
+}
+
+#[tokio::test]
 async fn the_first_page_does_not_wait_for_history() {
     let mut rig = Rig::new().await;
     let home = rig.post_many(50);

@@ -91,6 +91,7 @@ impl Args {
         if is_syncing_mastodon(&app) {
             terminal::note("The server that is running on this data folder is loading the history.");
             if !self.no_serve {
+                terminal::note("If it was started with --listen, put that address in the link.");
                 show("Your timeline is at", &reader_link(&app, app.config.server.listen, &reader)?, self.no_open);
             }
             return Ok(());
