@@ -23,7 +23,7 @@ const ROWS_AT_ONCE: usize = 2048;
 const MAX_BYTES_AT_ONCE: usize = 256 << 20;
 
 /// The library recurses into nested groups without a limit of its own, so their number must bound their depth.
-const MAX_SCHEMA_SIZE: u64 = 2048;
+const MAX_SCHEMA_SIZE: u64 = 1024;
 
 pub(super) struct Table(SerializedFileReader<File>);
 

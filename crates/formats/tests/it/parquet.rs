@@ -63,5 +63,5 @@ fn a_schema_that_nests_without_end_is_refused() {
     // A version, and a list of 2^14 groups that each hold the next.
     let footer = [&b"\x15\x02\x19\xfc\x80\x80\x01"[..], &b"\x35\x00\x18\x01g\x15\x02\x00".repeat(1 << 14)[..]].concat();
     let file = [&b"PAR1"[..], &footer[..], &(footer.len() as u32).to_le_bytes()[..], &b"PAR1"[..]].concat();
-    refuses("posts.parquet", file, &plain(), "limit of 2048 columns and groups");
+    refuses("posts.parquet", file, &plain(), "limit of 1024 columns and groups");
 }
