@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 use ebbtide_events::Time;
 use ebbtide_models::attention::Attention;
 use ebbtide_models::content::ContentModel;
+use ebbtide_models::kernels::add_scaled;
 use ebbtide_models::lda::TopicModel;
 use ebbtide_models::lifespan::Lifespans;
 use ebbtide_models::network::Network;
 use serde::{Deserialize, Serialize};
 
+use crate::features::Row;
 use crate::query::Question;
 use crate::tags::TagModel;
 use crate::vocabulary::Vocabulary;
@@ -61,8 +63,8 @@ pub struct Scorers([Option<Scorer>; Question::ALL.len()]);
 pub struct Scorer {
     /// Picks the finalists from cheap features.
     pub first: Network,
-    /// Orders the finalists from all features.
-    pub second: Network,
+    /// Their mean score orders the finalists, from all features.
+    pub second: Vec<Network>,
 }
 
 /// Mean reciprocal ranks on the latest events, which the scorer had not been fitted on when it was measured.
@@ -84,7 +86,7 @@ pub struct ScorerReport {
 
 impl Model {
     /// Changes whenever a stored model would be misread, or its scorers given other features.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 1;
 
     /// The model before any training.
     pub fn builtin() -> Self {
@@ -122,6 +124,15 @@ impl Scorers {
 }
 
 impl Scorer {
+    /// The second stage's score for each row.
+    pub(crate) fn score_in_full(&self, rows: &[f32]) -> Vec<f32> {
+        let mut means = vec![0.0; rows.len() / Row::WIDTH];
+        for network in &self.second {
+            add_scaled(&mut means, (self.second.len() as f32).recip(), &network.score(rows));
+        }
+        means
+    }
+
     pub(crate) fn built_in(question: Question) -> &'static Self {
         BUILT_IN.get(question).expect("every question has a built-in scorer")
     }

@@ -114,7 +114,7 @@ impl Case<'_, '_> {
                 values[row * Row::WIDTH + column] = typical[column];
             }
         }
-        let scores = self.scene.view.model.scorer(self.scene.question).second.score(values);
+        let scores = self.scene.view.model.scorer(self.scene.question).score_in_full(values);
         let losses = scores.iter().map(|score| scores[scores.len() - 1] - score);
         let mut effects: Vec<_> = wordings.into_iter().zip(losses).filter(|&(_, loss)| loss >= LEAST_EFFECT).collect();
         effects.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -32,6 +32,8 @@ pub(super) struct Crowd {
     pub best_agreement: f32,
     pub best_close_trail: f32,
     pub lately: f32,
+    pub rare_agreement: f32,
+    pub best_rare_agreement: f32,
     pub since_first: f32,
     pub pickiness: f32,
 }
@@ -62,6 +64,8 @@ impl Crowd {
             crowd.agreement += peer.agreement;
             crowd.best_agreement = crowd.best_agreement.max(peer.agreement);
             crowd.best_close_trail = crowd.best_close_trail.max(peer.close_trail);
+            crowd.rare_agreement += peer.rare_agreement;
+            crowd.best_rare_agreement = crowd.best_rare_agreement.max(peer.rare_agreement);
             crowd.lately += peer.lately;
             crowd.since_first = age;
             crowd.pickiness += 1.0 / (peer.responses + 20.0);

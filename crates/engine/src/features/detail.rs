@@ -126,7 +126,8 @@ impl Finalist<'_> {
         detail.first_response_delay = self.glance.age - crowd.since_first;
         detail.mean_likeness = 300.0 * crowd.likeness / crowd.responses.max(1.0);
         detail.peer_pickiness = 100.0 * crowd.pickiness;
-        detail.buzz = 100.0 * self.signals.buzz.matches(self.annotation);
+        detail.rare_agreement = 500.0 * crowd.rare_agreement;
+        detail.best_rare_agreement = 500.0 * crowd.best_rare_agreement;
         detail.responses_last_hour = crowd.last_hour;
         detail.response_speed = 10.0 * crowd.speed;
         detail.lift = crowd.responses / (self.author.popularity + 0.1);
@@ -144,6 +145,8 @@ impl Finalist<'_> {
             detail.word_coverage += 10.0 * word.weight * word.weight * flag(held > 0.0);
         }
         (detail.content, detail.content_appeal) = content.of(self.scene, self.candidate.post);
+        [detail.buzz, detail.mention_buzz, detail.favourites_buzz] =
+            self.signals.buzz.matches(annotation).map(|cosine| 100.0 * cosine);
         detail.tag_match = 100.0 * tags.matches(annotation);
         let topics = taste.topics(annotation);
         detail.topics = 10.0 * (topics[ENGAGED] + topics[WRITTEN]);

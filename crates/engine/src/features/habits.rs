@@ -116,6 +116,7 @@ impl Habits {
                 let (gap, peer) = (minutes(own.time - act.time), &mut self.pairs.edit(act.user).peer);
                 let closeness = flag(!own.estimated && !act.estimated) * fade(gap.abs(), 15.0);
                 peer.agreement += 1.0;
+                peer.rare_agreement += 2.0 / responses.len() as f32;
                 peer.lately += lately;
                 peer.lead += flag(gap >= 0.0);
                 peer.close_lead += flag(gap >= 0.0) * closeness;

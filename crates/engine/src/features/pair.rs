@@ -38,6 +38,8 @@ pub(super) struct Peer {
     pub lead: f32,
     pub close_lead: f32,
     pub close_trail: f32,
+    /// The same, each weighed by how few others responded.
+    pub rare_agreement: f32,
     /// A count that fades over weeks.
     pub lately: f32,
     /// The cosine of the two users' responses.
@@ -50,7 +52,9 @@ impl Peer {
     pub fn weigh(&mut self, own_responses: f32, their_responses: f32) {
         self.responses = their_responses.max(self.agreement);
         self.likeness = self.agreement / ((own_responses + 5.0) * (self.responses + 5.0)).sqrt();
-        for count in [&mut self.agreement, &mut self.lead, &mut self.close_lead, &mut self.close_trail] {
+        for count in
+            [&mut self.agreement, &mut self.rare_agreement, &mut self.lead, &mut self.close_lead, &mut self.close_trail]
+        {
             *count /= self.responses + 10.0;
         }
     }

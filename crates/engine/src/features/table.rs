@@ -58,6 +58,11 @@ impl Group {
         (Self::Shape, "shape"),
         (Self::Context, "context"),
     ];
+
+    /// The places of the group's features in a row.
+    pub fn columns(self) -> impl Iterator<Item = usize> {
+        Row::groups().enumerate().filter(move |&(_, group)| group == self).map(|(column, _)| column)
+    }
 }
 
 impl FromStr for Group {
@@ -107,11 +112,12 @@ features! {
             written_after_last delivered_after_last last_age actions_since_delivery session_entities session_topics
             session_peers since_author_active;
         Author: share_of_engagements engaged_this_week engaged_quickly author_likeness author_agreement
-            author_follows_reader shared_followees audience_likeness audience_trust audience_followed;
+            author_follows_reader shared_followees audience_likeness audience_trust audience_followed favourites_buzz;
         Mentions: author_mentions_reader author_mentions_taken since_author_engaged mention_count mention_place
-            mention_rate mention_share best_mentioned names_reader mentioned_likeness;
+            mention_rate mention_share best_mentioned names_reader mentioned_likeness mention_buzz;
         Peers: followed_responders best_peer_trust lead_sum best_close_lead best_close_trail since_best_peer
-            best_peer_attention best_agreement recent_likeness mean_likeness peer_pickiness buzz;
+            best_peer_attention best_agreement recent_likeness mean_likeness peer_pickiness rare_agreement
+            best_rare_agreement buzz;
         Popularity: responses_last_hour response_speed first_response_delay lift quotes_and_replies reposted_by_author
             author_posts_today;
         Words: words_against_others best_word word_coverage content content_appeal;

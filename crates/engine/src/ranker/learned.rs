@@ -28,7 +28,7 @@ impl Learned {
 
         let finalists = finalists(&scores);
         let rows: Vec<Row> = finalists.iter().map(|&place| signals.row(scene, place)).collect();
-        let mut full = scorer.second.score(cast_slice(&rows));
+        let mut full = scorer.score_in_full(cast_slice(&rows));
         full.iter_mut().zip(&finalists).for_each(|(score, &place)| *score += nudges[place]);
 
         // The others keep their order, below every finalist.

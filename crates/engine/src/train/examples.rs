@@ -1,6 +1,6 @@
 //! Turns cases into the lists that the two stages learn from.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice};
 use ebbtide_models::network::{Lists, Network, Outcome};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -22,7 +22,7 @@ const SECOND_STAGE_SAMPLE: usize = 24;
 const MOST_CHOSEN: usize = 16;
 const CASES_PER_JOB: usize = 64;
 
-/// Makes training lists from the cases of one engine. A case with no engaged candidate gives none.
+/// Makes training lists from one engine's cases of one question. A case with no engaged candidate gives none.
 pub struct Examples<'a> {
     /// Where the cases come from.
     pub view: View<'a>,
@@ -85,8 +85,7 @@ impl Examples<'_> {
                 let mut picks = sample(passed.split_off(leading.min(passed.len())), sampled, &mut random);
                 picks.extend(passed.into_iter().map(|place| (place, Outcome::Passed(1.0))));
                 picks.extend(chosen.into_iter().take(MOST_CHOSEN).map(|place| (place, Outcome::Chosen)));
-                let mut rows: Vec<R> = picks.iter().map(|&(place, _)| row(&scene, place)).collect();
-                self.blank(cast_slice_mut(&mut rows), width, case.question);
+                let rows: Vec<R> = picks.iter().map(|&(place, _)| row(&scene, place)).collect();
                 lists.push(cast_slice(&rows), picks.into_iter().map(|(_, outcome)| outcome));
             }
             lists
@@ -94,16 +93,10 @@ impl Examples<'_> {
         let parts: Vec<Lists> = cases.par_chunks(CASES_PER_JOB).enumerate().map(job).collect();
         let mut all = Lists::new(width);
         parts.into_iter().for_each(|part| all.append(part));
+        // A catch-up is for a reader who was away, so it has no session.
+        let away = cases.first().filter(|case| case.question == Question::CatchUp).map(|_| &Group::Session);
+        self.without.iter().chain(away).for_each(|group| all.blank(group.columns()));
         all
-    }
-
-    /// A feature that is always 0 gets no weight. A catch-up is for a reader who was away, so it has no session.
-    fn blank(&self, rows: &mut [f32], width: usize, question: Question) {
-        let blanked =
-            |group: &Group| self.without.contains(group) || (question, *group) == (Question::CatchUp, Group::Session);
-        for (column, _) in Row::groups().take(width).enumerate().filter(|(_, group)| blanked(group)) {
-            rows.chunks_exact_mut(width).for_each(|row| row[column] = 0.0);
-        }
     }
 }
 

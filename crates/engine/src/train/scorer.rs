@@ -21,9 +21,11 @@ const MOST_CASES: usize = 30_000;
 /// A discovery costs about twice as much to gather.
 const MOST_DISCOVERIES: usize = 8_000;
 const FIRST_STAGE_CASES: usize = 4_000;
+/// Catch-up has the fewest cases, so its networks differ most and gain most from being averaged.
+const CATCH_UP_NETWORKS: u64 = 4;
 const MOST_HELD_BACK: usize = 500;
 /// Readers are away for hours or days, so catch-up learns from several lengths: one in so many cases of each.
-const ABSENCES: [(Span, usize); 3] = [(Span::DAY, 1), (Span::HOUR.times(8), 3), (Span::DAY.times(3), 4)];
+const ABSENCES: [(Span, usize); 3] = [(Span::DAY, 1), (Span::HOUR.times(8), 10), (Span::DAY.times(3), 10)];
 
 impl Question {
     /// The cases that this question's scorer learns from, oldest first.
@@ -51,10 +53,10 @@ impl Scorer {
         fit_network(lists, start.map(|scorer| &scorer.first), settings)
     }
 
-    /// Fits a second stage, from nothing or from `start`.
+    /// Fits one network of a second stage, from nothing or from `start`.
     pub fn fit_second(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
         let settings = FitSettings { hidden: [96, 32], epochs: 6, learning_rate: 0.003, weight_decay: 0.6, seed };
-        fit_network(lists, start.map(|scorer| &scorer.second), settings)
+        fit_network(lists, start.and_then(|scorer| scorer.second.first()), settings)
     }
 }
 
@@ -82,7 +84,10 @@ pub(super) fn fit(
         let spread: Vec<Case> =
             training.iter().step_by(training.len().div_ceil(FIRST_STAGE_CASES).max(1)).cloned().collect();
         let first = Scorer::fit_first(&examples.first_stage(&spread), start, settings.seed);
-        let second = Scorer::fit_second(&examples.second_stage(training, &first), start, settings.seed);
+        let lists = examples.second_stage(training, &first);
+        let networks = if question == Question::CatchUp && start.is_none() { CATCH_UP_NETWORKS } else { 1 };
+        let fit = |number| Scorer::fit_second(&lists, start, settings.seed.wrapping_add(number));
+        let second = (0..networks).into_par_iter().map(fit).collect();
         Scorer { first, second }
     });
     let report = compare(view, question, training.len(), held_back, trained.as_ref());

@@ -43,9 +43,12 @@ impl Lists {
         self.lists.append(&mut later.lists);
     }
 
-    /// Removes and returns the lists from `start` on.
-    pub fn split_off(&mut self, start: usize) -> Self {
-        Self { width: self.width, lists: self.lists.split_off(start) }
+    /// Sets those of these columns that the rows have to 0, so that a fresh network gives them no weight.
+    pub fn blank(&mut self, columns: impl IntoIterator<Item = usize>) {
+        let columns: Vec<usize> = columns.into_iter().filter(|&column| column < self.width).collect();
+        for row in self.lists.iter_mut().flat_map(|(rows, _)| rows.chunks_exact_mut(self.width)) {
+            columns.iter().for_each(|&column| row[column] = 0);
+        }
     }
 
     /// How many lists there are.
