@@ -2,23 +2,23 @@
 .ci/apt curl jq
 root=$PWD
 work=$(mktemp -d)
-# Each install replaces the release binary, which cargo then puts back without compiling.
-trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"; cd "$root"; cargo build --release --quiet' EXIT
+# Each install replaces the test build's program, so it is put back.
+cp -p "$EBBTIDE_BIN" "$work/tested"
+trap 'kill $(jobs -p) 2>/dev/null || true; mv "$work/tested" "$EBBTIDE_BIN"; rm -rf "$work"' EXIT
 
-# The release build's dependencies are reused. To save minutes, Ebbtide's own crates are barely optimised.
+# The test build's dependencies are reused. To save minutes, Ebbtide's own crates are barely optimised.
 {
-  echo 'profile.release.lto = "thin"'
   for manifest in crates/*/Cargo.toml; do
     name=$(sed -n '0,/^name = /s/^name = //p' "$manifest")
     case $name in *-models\") level=2 ;; *-engine\" | *-text\") level=1 ;; *) level=0 ;; esac
-    echo "profile.release.package.$name.opt-level = $level"
+    echo "profile.dev.package.$name.opt-level = $level"
   done
 } >"$work/quick.toml"
 
 install_and_run() {
   local name=$1
   shift
-  cargo install --quiet --locked --config "$work/quick.toml" --target-dir "$root/target" --root "$work/$name" "$@"
+  cargo install --quiet --debug --locked --config "$work/quick.toml" --target-dir "$root/target" --root "$work/$name" "$@"
   # Nothing may be read from the sources at run time.
   rm -rf "$work/source"
   "$work/$name/bin/ebbtide" demo --no-open --json >"$work/$name.json" &

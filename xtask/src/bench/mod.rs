@@ -1,6 +1,8 @@
 //! Times Ebbtide beside its peers, in one run on one machine.
 
+mod ablation;
 mod commands;
+mod finalists;
 mod import;
 mod importers;
 mod jetstream;
@@ -36,6 +38,7 @@ const USUAL: &[(&str, Benchmark)] = &[
 /// What takes too long or too much memory for that.
 #[rustfmt::skip]
 const ON_REQUEST: &[(&str, Benchmark)] = &[
+    ("ablation", ablation::by_group),
     ("commands", commands::measure),
     ("scale", scale::whole),
     ("scale-tenth", scale::tenth),
