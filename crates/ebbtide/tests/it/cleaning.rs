@@ -30,6 +30,8 @@ fn lifespan_suite_portuguese_posts_become_nouns_and_sensible_topics() {
         let holds = |topic: &Value| words.iter().all(|word| topic.as_array().unwrap().contains(&json!(word)));
         corpus["topics"].as_array().unwrap().iter().any(holds)
     };
-    assert!(together(&["povo", "indigena"]) && together(&["lula", "governo"]), "{corpus}");
+    for subject in [["vacina", "pandemia"], ["agricultura", "alimento"], ["censura", "liberdade"]] {
+        assert!(together(&subject), "{subject:?} in {corpus}");
+    }
     assert!(!["mulheres", "direitos", "pelo", "nao"].iter().any(|word| together(&[word])), "{corpus}");
 }
