@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use ebbtide_connectors::bluesky::mock::{HOSTNAME, Network};
 use ebbtide_connectors::bluesky::publish::Feed;
 use ebbtide_connectors::http::{Client, Reach, Secret, Settings, Url};
-use ebbtide_events::{Event, Time};
+use ebbtide_events::{Event, Span, Time};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -65,6 +65,8 @@ async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<Stri
         Ok(client.with_token(&feed, token).get(feed.clone()).send().await?.json()?)
     };
 
+    // A follow delivers only the posts that come after it.
+    network.set_lag(Span::HOUR);
     network.follow(WATCHER, LAST_AUTHOR);
     page(WATCHER).await?;
     for reader in 0..READERS {
