@@ -14,11 +14,14 @@ trap 'kill $(jobs -p) 2>/dev/null || true; mv "$work/tested" "$EBBTIDE_BIN"; rm 
     echo "profile.dev.package.$name.opt-level = $level"
   done
 } >"$work/quick.toml"
+# A package leaves the workspace's profiles behind, and without them every dependency would be compiled again.
+sed -n '/^\[profile/,$p' Cargo.toml >"$work/profiles.toml"
 
 install_and_run() {
   local name=$1
   shift
-  cargo install --quiet --debug --locked --config "$work/quick.toml" --target-dir "$root/target" --root "$work/$name" "$@"
+  cargo install --quiet --debug --locked --config "$work/profiles.toml" --config "$work/quick.toml" \
+    --target-dir "$root/target" --root "$work/$name" "$@"
   # Nothing may be read from the sources at run time.
   rm -rf "$work/source"
   "$work/$name/bin/ebbtide" demo --no-open --json >"$work/$name.json" &
