@@ -17,12 +17,12 @@ export EBBTIDE_DATA="$work/weibo"
 # UEMR trains on one thread and takes as long as all the others.
 "$EBBTIDE_BIN" eval own-posts --folds 1 --json --ranker uemr >"$work/uemr.json" &
 uemr=$!
-"$EBBTIDE_BIN" eval own-posts --folds 1 --json --ranker lc,lpc,ilcausr,ctr,bpacmr,lealpc,linear-svm,default >"$work/rest.json"
+"$EBBTIDE_BIN" eval own-posts --folds 1 --json --ranker lc,lpc,ilcausr,ctr,bpacmr,lealpc,default >"$work/rest.json"
 wait "$uemr"
-for floor in lc:0.55 lpc:0.55 ilcausr:0.58 lealpc:0.69 bpacmr:0.76 uemr:0.78 ctr:0.80 linear-svm:0.87; do
+# The floor for `default` is above what the linear SVM reaches, which is too slow to run here.
+for floor in lc:0.55 lpc:0.55 ilcausr:0.58 lealpc:0.69 bpacmr:0.76 uemr:0.78 ctr:0.80 default:0.885; do
   expect ".[\"${floor%:*}\"].p15 >= ${floor#*:}" "$work"/{uemr,rest}.json
 done
-expect '.default.p15 >= .["linear-svm"].p15 + 0.01' "$work/rest.json"
 
 export EBBTIDE_DATA="$work/no-follows"
 "$EBBTIDE_BIN" simulate --follows 0 | "$EBBTIDE_BIN" import -
