@@ -19,6 +19,8 @@ use super::table::Table;
 const UNTIL: &str = "2020-07-01";
 const TOPICS: usize = 100;
 const SWEEPS: usize = 100;
+/// Expectation-maximisation needs more smoothing than Gibbs sampling to predict as well. `train` uses less.
+const PRIOR: f32 = 0.1;
 /// One in so many of each author's posts is held out.
 const HELD_OUT: usize = 10;
 /// Both sides get only the terms that Ebbtide would keep.
@@ -51,7 +53,13 @@ pub fn race(rig: &Rig, table: &mut Table) -> Result<()> {
 }
 
 fn ebbtide(documents: &Documents) -> Result<Fit> {
-    let settings = LdaSettings { topics: Some(TOPICS), sweeps: SWEEPS, ..LdaSettings::default() };
+    let settings = LdaSettings {
+        topics: Some(TOPICS),
+        sweeps: SWEEPS,
+        document_prior: PRIOR,
+        term_prior: PRIOR,
+        ..LdaSettings::default()
+    };
     let (one_thread, start) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Instant::now());
     let model = one_thread.install(|| TopicModel::fit(&documents.training, documents.terms, &settings));
     let seconds = start.elapsed().as_secs_f64();
