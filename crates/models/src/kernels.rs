@@ -26,10 +26,15 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
             sums[lane] += left[lane] * right[lane];
         }
     }
+    let rest: f32 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
+    sum_lanes(&sums) + rest
+}
+
+#[inline(always)]
+pub(crate) fn sum_lanes(sums: &[f32; LANES]) -> f32 {
     let eights: [f32; 8] = std::array::from_fn(|lane| sums[lane] + sums[lane + 8]);
     let fours: [f32; 4] = std::array::from_fn(|lane| eights[lane] + eights[lane + 4]);
-    let rest: f32 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
-    (fours[0] + fours[2]) + (fours[1] + fours[3]) + rest
+    (fours[0] + fours[2]) + (fours[1] + fours[3])
 }
 
 /// `target += scale * source`.

@@ -7,11 +7,13 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rayon::prelude::*;
 
 use super::{LANES, LdaSettings, corpus::Corpus};
-use crate::kernels::{add_scaled, dot, vectorised};
+use crate::kernels::{add_scaled, dot, sum_lanes, vectorised};
 use crate::sparse::Matrix;
 
 /// A count that grew is pushed on by this part of its growth (Hien, Leplat and Gillis 2024), which saves most sweeps.
 const MOMENTUM: f32 = 0.9;
+/// Rows are read this many at a time, so that their cache misses overlap.
+const BATCH: usize = 4;
 /// A small corpus is fitted from several starts, because one start often merges two subjects and splits a third.
 const MOST_STARTS: usize = 8;
 /// Starts are added while distinct (document, term) pairs times padded topics, over all starts, stay within this.
@@ -118,7 +120,33 @@ impl<'a> Factor<'a> {
     #[inline(always)]
     fn pull_on(&self, weights: &[f32], occurrences: &[(u32, f32)], pull: &mut [f32]) {
         pull.fill(0.0);
-        for &(row, count) in occurrences {
+        let (batches, rest) = occurrences.as_chunks::<BATCH>();
+        for batch in batches {
+            let rows = batch.map(|(row, _)| self.row(row).as_chunks::<LANES>().0);
+            let mut sums = [[0.0; LANES]; BATCH];
+            for (block, weights) in weights.as_chunks::<LANES>().0.iter().enumerate() {
+                for place in 0..BATCH {
+                    let row = rows[place][block];
+                    for lane in 0..LANES {
+                        sums[place][lane] += weights[lane] * row[lane];
+                    }
+                }
+            }
+            // If the compiler sees how the lanes are added up, it vectorises the loop above only two wide.
+            let sums = std::hint::black_box(sums);
+            let scales: [f32; BATCH] = std::array::from_fn(|place| batch[place].1 / sum_lanes(&sums[place]));
+            for (block, pull) in pull.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                let mut total = *pull;
+                for place in 0..BATCH {
+                    let row = rows[place][block];
+                    for lane in 0..LANES {
+                        total[lane] += scales[place] * row[lane];
+                    }
+                }
+                *pull = total;
+            }
+        }
+        for &(row, count) in rest {
             let row = self.row(row);
             add_scaled(pull, count / dot(weights, row), row);
         }
