@@ -86,7 +86,7 @@ fn wording(group: Group, Row { glance, detail }: &Row) -> Option<Wording> {
             |it| Some(format!("you have shown interest in {}", it.best_term(|kind| kind != TokenKind::Word)?))
         }
         Group::Topics if detail.topics > 0.0 => |it| Some(format!("you are interested in “{}”", it.subject()?)),
-        Group::Lifespans => |it| {
+        Group::Lifespans if glance.age < detail.half_life => |it| {
             let half_life = hours_in_words(it.row.detail.half_life / 60.0);
             Some(format!("“{}” fades for you in about {half_life}", it.subject()?))
         },

@@ -5,8 +5,8 @@ use super::{NEVER, flag, minutes};
 use crate::history::UserIx;
 use crate::scene::Scene;
 
-/// An author's followees, and the latest responses to them, are judged from this many.
-const SAMPLED: usize = 48;
+const FOLLOWEES_SAMPLED: usize = 16;
+const RESPONSES_SAMPLED: usize = 48;
 
 /// Means over whom an author follows and who responds to them.
 #[derive(Default)]
@@ -29,13 +29,13 @@ impl Circle {
         let mut circle = Self { follows_reader, since_active, ..Self::default() };
 
         let mut followees = 4.0;
-        for followee in facts.follows.targets(until).take(SAMPLED) {
+        for followee in facts.follows.targets(until).take(FOLLOWEES_SAMPLED) {
             circle.shared_followees += flag(habits.pair(followee).followed);
             followees += 1.0;
         }
         circle.shared_followees /= followees;
 
-        let audience = facts.received.latest(until, SAMPLED);
+        let audience = facts.received.latest(until, RESPONSES_SAMPLED);
         let weight = 1.0 / (audience.len() as f32 + 4.0);
         for pair in audience.iter().map(|act| habits.pair(act.user)) {
             circle.likeness += weight * pair.peer.likeness;

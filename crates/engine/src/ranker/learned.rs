@@ -5,12 +5,14 @@ use bytemuck::cast_slice;
 use super::Ranker;
 use crate::features::Row;
 use crate::model::Scorer;
+use crate::query::Question;
 use crate::reasons;
 use crate::scene::Scene;
 use crate::steering::Steering;
 
-/// How many candidates are scored in full.
-const FINALISTS: usize = 128;
+/// How many candidates are scored in full. Without recency to go on, the first stage is less sure in a catch-up.
+const FINALISTS: usize = 72;
+const CATCH_UP_FINALISTS: usize = 128;
 
 /// The ranker called `default`. It uses the engine's model, and the built-in scorers until there is a better one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,7 +28,7 @@ impl Learned {
         let mut scores = scorer.first.score(cast_slice(&signals.glances));
         scores.iter_mut().zip(&nudges).for_each(|(score, nudge)| *score += nudge);
 
-        let finalists = finalists(&scores);
+        let finalists = finalists(&scores, scene.question);
         let rows: Vec<Row> = finalists.iter().map(|&place| signals.row(scene, place)).collect();
         let mut full = scorer.score_in_full(cast_slice(&rows));
         full.iter_mut().zip(&finalists).for_each(|(score, &place)| *score += nudges[place]);
@@ -51,12 +53,13 @@ impl Ranker for Learned {
 }
 
 /// The places of the best scores, best first.
-pub(crate) fn finalists(scores: &[f32]) -> Vec<usize> {
+pub(crate) fn finalists(scores: &[f32], question: Question) -> Vec<usize> {
+    let count = if question == Question::CatchUp { CATCH_UP_FINALISTS } else { FINALISTS };
     let better = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
     let mut places: Vec<usize> = (0..scores.len()).collect();
-    if places.len() > FINALISTS {
-        places.select_nth_unstable_by(FINALISTS, better);
-        places.truncate(FINALISTS);
+    if places.len() > count {
+        places.select_nth_unstable_by(count, better);
+        places.truncate(count);
     }
     places.sort_unstable_by(better);
     places

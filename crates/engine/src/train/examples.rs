@@ -55,7 +55,7 @@ impl Examples<'_> {
     }
 
     fn of_finalists(&self, cases: &[Case], first: &Network, kept: (usize, usize)) -> Lists {
-        let picked = |scene: &Scene<'_>| finalists(&first.score(cast_slice(&scene.signals().glances)));
+        let picked = |scene: &Scene<'_>| finalists(&first.score(cast_slice(&scene.signals().glances)), scene.question);
         self.lists(cases, picked, kept, |scene, place| -> Row { scene.signals().row(scene, place) })
     }
 
