@@ -23,6 +23,8 @@ fn a_collected_log_evaluates_the_same_once_anonymised() {
         let [own, shared] = ["data", "shared"]
             .map(|data| scratch.json(&["eval", "replay", "--cut", "2026-03-15", "--ranker", "newest", "--data", data]));
         assert_eq!([&own["cases"], &shared["cases"]], [6 * 5; 2]);
-        assert_eq!(own["rankers"]["newest"]["mrr"], shared["rankers"]["newest"]["mrr"]);
+        // Other ids put the cases in another order, which rounds their sum differently.
+        let [own, shared] = [own, shared].map(|result| result["rankers"]["newest"]["mrr"].as_f64().unwrap());
+        assert!((own - shared).abs() < 1e-12, "{own} against {shared}");
     }
 }
