@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 
 use crate::engine::Engine;
 use crate::features::remembered_posts;
+use crate::filters::Filters;
 use crate::history::{Setting, UserIx};
 use crate::tags::Tag;
 
@@ -186,10 +187,14 @@ impl Engine {
         strongest.into_iter().map(describe).collect()
     }
 
-    /// Read from the text, because the vocabulary cannot spell the entities that appeared after training.
+    /// Read from the text, because the vocabulary cannot spell the entities that appeared after training. Only
+    /// posts that the reader may still see are read.
     fn entities(&self, reader: UserIx, at: Time) -> Vec<Entity> {
-        let mut weights = BTreeMap::<(String, &str), f32>::new();
-        for act in remembered_posts(self.history(), reader, at) {
+        let (mut weights, filters) =
+            (BTreeMap::<(String, &str), f32>::new(), Filters::new(self.history(), Some(reader)));
+        for act in
+            remembered_posts(self.history(), reader, at).filter(|act| filters.allow(self.history(), act.post, at))
+        {
             let weight = (-(at - act.time).hours() / ENTITY_HALF_LIFE.hours()).exp2() as f32;
             for_each_token(self.history().content(act.post, at).text, |kind, name| {
                 let kind = match kind {

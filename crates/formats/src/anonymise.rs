@@ -19,24 +19,34 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{start}[{inner}]*[{last}]|{email}")).expect("the pattern is well formed")
 });
 
-/// Replaces what names a user or a post. First show it every profile with [`Anonymiser::learn`].
+/// Replaces what names a user or a post. First show it every event with [`Anonymiser::learn`].
 pub struct Anonymiser {
     hasher: SipHasher24,
     /// The ids that have had each lower-cased handle.
     owners: BTreeMap<String, BTreeSet<String>>,
     /// Each id with the part of its handle before the server, which is all that Mastodon's text shows.
     short_handles: BTreeSet<(String, String)>,
+    /// The posts of which any version is not public.
+    restricted: BTreeSet<String>,
 }
 
 impl Anonymiser {
     /// An anonymiser under a secret key.
     pub fn new(key: u128) -> Self {
         let hasher = SipHasher24::new_with_key(&key.to_le_bytes());
-        Self { hasher, owners: BTreeMap::new(), short_handles: BTreeSet::new() }
+        Self { hasher, owners: BTreeMap::new(), short_handles: BTreeSet::new(), restricted: BTreeSet::new() }
     }
 
-    /// Notes a user's handle, so that mentions of it get that user's pseudonym.
-    pub fn learn(&mut self, user: &User) {
+    /// Notes handles, so that a mention gets its user's pseudonym, and which posts must lose the text of every version.
+    pub fn learn(&mut self, event: &Event) {
+        match event {
+            Event::User(user) => self.learn_handle(user),
+            Event::Post(post) if post.audience.is_some() => _ = self.restricted.insert(post.id.clone()),
+            _ => {}
+        }
+    }
+
+    fn learn_handle(&mut self, user: &User) {
         if let Some(handle) = user.handle.as_deref().map(bare) {
             let short = handle.split_once('@').map_or(&*handle, |(name, _)| name);
             self.short_handles.insert((user.id.clone(), short.to_owned()));
@@ -89,8 +99,8 @@ impl Anonymiser {
     }
 
     fn written(&self, post: &Post) -> Post {
-        let public =
-            |text: Option<&str>| text.filter(|_| post.audience.is_none()).map(|t| self.text(t, &post.mentions));
+        let is_public = post.audience.is_none() && !self.restricted.contains(&post.id);
+        let public = |text: Option<&str>| text.filter(|_| is_public).map(|t| self.text(t, &post.mentions));
         let media = |media: &Media| Media {
             kind: media.kind.clone(),
             url: None,
@@ -203,7 +213,7 @@ mod tests {
     fn anonymiser(key: u128) -> Anonymiser {
         let mut anonymiser = Anonymiser::new(key);
         for (id, handle) in [("17", "Quill"), ("18", "wren@tide.example")] {
-            anonymiser.learn(&User { id: id.into(), handle: Some(handle.into()), ..User::default() });
+            anonymiser.learn_handle(&User { id: id.into(), handle: Some(handle.into()), ..User::default() });
         }
         anonymiser
     }
@@ -244,5 +254,13 @@ mod tests {
             let exported = anonymiser(1).anonymise(event).to_json();
             assert!(!exported.to_lowercase().contains("quill"), "{exported}");
         }
+    }
+
+    #[test]
+    fn a_post_that_was_later_restricted_loses_its_earlier_text() {
+        let first = Post { id: "p1".into(), author: "bo".into(), text: "Spring tide".into(), ..Post::default() };
+        let mut anonymiser = Anonymiser::new(1);
+        anonymiser.learn(&Post { audience: Some("followers".into()), ..first.clone() }.into());
+        assert_eq!(anonymiser.written(&first).text, "");
     }
 }

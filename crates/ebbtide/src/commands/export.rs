@@ -3,7 +3,6 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ebbtide_events::Event;
 use ebbtide_formats::Anonymiser;
 use ebbtide_store::Store;
 
@@ -49,11 +48,7 @@ fn anonymiser(store: &Store, key_file: &Path) -> Result<Anonymiser> {
     let key = key(key_file).with_context(|| format!("cannot use the key {}", key_file.display()))?;
     let mut anonymiser = Anonymiser::new(key);
     for batch in store.read(0) {
-        for event in batch?.events {
-            if let Event::User(user) = event {
-                anonymiser.learn(&user);
-            }
-        }
+        batch?.events.iter().for_each(|event| anonymiser.learn(event));
     }
     terminal::note(format!(
         "Keep {} to yourself. The text and times of posts can still identify people.",

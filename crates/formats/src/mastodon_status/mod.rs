@@ -160,10 +160,12 @@ impl Status {
         self.reblog.iter_mut().for_each(|original| original.drop_viewer_flags());
     }
 
-    /// It is a direct message, or a boost of one.
+    /// It may be a direct message, or a boost of one. snac calls those `private`, as it does posts for followers.
     pub fn is_direct(&self) -> bool {
         let mut visibilities = [self, self.original()].into_iter().filter_map(|status| status.visibility.as_deref());
-        visibilities.any(|visibility| keyword(visibility) == "direct")
+        // Its ids are ten digits of time and an MD5 hash.
+        let from_snac = self.id.0.len() == 42 && self.id.0.bytes().all(|byte| byte.is_ascii_hexdigit());
+        visibilities.any(|visibility| keyword(visibility) == "direct" || from_snac && keyword(visibility) == "private")
     }
 
     /// What each of the viewer's home filters that matches asks for: `hide`, `warn` or `blur`.

@@ -73,3 +73,10 @@ fn only_accepted_and_bare_quotes_are_kept() {
         assert_eq!(posts(&events).last().unwrap().quote_of.is_some(), kept);
     }
 }
+
+#[test]
+fn a_private_status_from_snac_is_taken_for_a_direct_message() {
+    let private = |id: &str| in_home(status(id, "bo", json!({"visibility": "private"})));
+    assert_eq!(private("17723556000123456789abcdef0123456789abcdef"), Err(Withheld::Direct));
+    assert!(private("116152695429120000").is_ok());
+}

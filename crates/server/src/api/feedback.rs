@@ -81,10 +81,10 @@ impl Feedback {
         // A profile shows the words of the posts that its reader responded to, so those must be theirs to read.
         let engine = app.service.engine();
         let scene = viewpoint(&engine, reader);
-        let allowed = |post: &str| if self.undo { engine.history().find_post(post) } else { visible(&scene, post) };
-        let action = |verb, post: String| match allowed(&post) {
-            Some(_) => Ok(vec![Event::action(verb, reader, post, now)]),
-            None => Err(no_such_post()),
+        // Any undo is taken, so that the reply does not tell whether a hidden post exists.
+        let action = |verb, post: String| {
+            let allowed = self.undo || visible(&scene, &post).is_some();
+            allowed.then(|| vec![Event::action(verb, reader, post, now)]).ok_or_else(no_such_post)
         };
         let events = match self.choice {
             Choice::Seen { posts } if posts.len() > MOST_POSTS => {

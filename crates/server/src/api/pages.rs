@@ -49,7 +49,24 @@ enum ScopeName {
 pub(super) struct Candidates {
     /// The ids of the posts to rank.
     #[schema(max_items = 10_000, example = json!(["p1", "p2"]))]
-    posts: Vec<String>,
+    posts: Vec<PostId>,
+}
+
+/// As in events, an integer is read as its digits.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged)]
+enum PostId {
+    Text(String),
+    Integer(u64),
+}
+
+impl From<PostId> for String {
+    fn from(id: PostId) -> Self {
+        match id {
+            PostId::Text(text) => text,
+            PostId::Integer(number) => number.to_string(),
+        }
+    }
 }
 
 /// Get a page of a reader's timeline
@@ -94,7 +111,8 @@ pub(super) async fn rank(
     if posts.len() > MOST_GIVEN {
         return Err(Problem::bad_request(format!("`posts` may hold {MOST_GIVEN} ids")));
     }
-    let (limit, scope) = (posts.len().clamp(1, MAX_LIMIT), Some(Scope::Given(posts)));
+    let (limit, scope) =
+        (posts.len().clamp(1, MAX_LIMIT), Some(Scope::Given(posts.into_iter().map(String::from).collect())));
     answer(&app, &caller, paging, PageRequest { limit, scope, ..PageRequest::new(id) }).await
 }
 
@@ -102,7 +120,7 @@ async fn answer(app: &App, caller: &Caller, paging: Paging, base: PageRequest) -
     caller.may_reach(&base.reader)?;
     let request = PageRequest {
         limit: paging.limit.unwrap_or(base.limit),
-        cursor: paging.cursor,
+        cursor: paging.cursor.filter(|cursor| !cursor.is_empty()),
         at: time("at", paging.at)?,
         since: time("since", paging.since)?,
         ranker: paging.ranker.unwrap_or(base.ranker),

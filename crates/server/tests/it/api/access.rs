@@ -59,6 +59,7 @@ async fn a_readers_token_reaches_only_that_reader() {
         site.call(&ana, line, "").await.problem(403);
     }
     site.call(&ana, &format!("GET /v1/readers/ana/timeline?at={}", ago(60)), "").await.problem(403);
+    site.call(&ana, &format!("GET /v1/readers/ana/timeline?cursor=&at={}", ago(60)), "").await.problem(403);
     site.call(&ana, &format!("GET /v1/readers/ana/timeline?at={}", ago(0)), "").await.ok();
 }
 
@@ -152,5 +153,26 @@ async fn a_followers_only_post_reaches_only_those_entitled_to_it() {
             let reply = site.call(&token, &line, json!({ "posts": ["secret0", "public"] })).await.ok().to_string();
             assert!(["secret", "lighthouse", "zanzibar"].iter().all(|word| !reply.contains(word)), "{line}: {reply}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_profile_and_an_undo_tell_nothing_of_a_post_that_is_no_longer_the_readers_to_see() {
+    let secret =
+        Post { text: "Party #zanzibar".into(), audience: Some("followers".into()), ..post("7", "diarist", 30) };
+    let site =
+        Site::with([secret.into(), follows("ana", "diarist"), Event::action(Verb::Like, "ana", "7", ago(9))]).await;
+    let token = site.token("ana").await;
+    let profile = async || site.call(&token, "GET /v1/readers/ana/profile", "").await.ok()["entities"].to_string();
+    assert!(profile().await.contains("zanzibar"));
+    let ranked = site.call(&token, "POST /v1/readers/ana/rank", json!({ "posts": [7] })).await.ok();
+    assert_eq!(ids(&ranked), ["7"]);
+
+    site.add([Event::relation(Tie::Follow, "ana", "diarist", Time::now()).undone()]).await;
+    assert!(!profile().await.contains("zanzibar"));
+    for post in ["7", "unknown"] {
+        site.call(&token, "POST /v1/readers/ana/feedback", json!({ "type": "more", "post": post, "undo": true }))
+            .await
+            .ok();
     }
 }
