@@ -19,8 +19,8 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
-use wait4::Wait4;
 
+use super::memory;
 use super::rig::{Rig, run};
 use super::table::Table;
 
@@ -79,12 +79,11 @@ async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<Stri
     release.send(())?;
     until(async || Ok(page(WATCHER).await?["feed"][0]["feedContext"] == "personal")).await?;
     let rate = events as f64 / start.elapsed().as_secs_f64();
-    server.0.kill()?;
-    let usage = server.0.wait4()?.rusage;
+    let peak = memory::megabytes(server.0.id(), memory::PEAK).context("the server has ended")?;
+    drop(server);
     let stats: Value = serde_json::from_str(&run(rig.ebbtide(&data).args(["stats", "--json"]))?.output)?;
     let disk = stats["disk_bytes"].as_u64().context("no size")? / 1_000_000;
-    let (cpu, memory, posts) = ((usage.utime + usage.stime).as_secs_f64(), usage.maxrss / 1_000_000, &stats["posts"]);
-    Ok(format!("{rate:.0} events/s; {cpu:.1} s of CPU, {memory} MB of memory; {posts} posts in {disk} MB on disk"))
+    Ok(format!("{rate:.0} events/s; {peak:.0} MB of memory; {} posts in {disk} MB on disk", stats["posts"]))
 }
 
 async fn until(mut condition: impl AsyncFnMut() -> Result<bool>) -> Result<()> {

@@ -7,6 +7,7 @@ mod import;
 mod importers;
 mod jetstream;
 mod load;
+mod memory;
 mod requests;
 mod rig;
 mod routes;
@@ -27,22 +28,20 @@ use table::Table;
 type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
 
 /// What runs when nothing is named.
-#[rustfmt::skip]
 const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
     ("requests", requests::measure),
     ("scorer", scorer::race),
+    ("topics", topics::race),
     ("jetstream", jetstream::measure),
     ("importers", importers::compare),
 ];
 /// What takes too long or too much memory for that.
-#[rustfmt::skip]
 const ON_REQUEST: &[(&str, Benchmark)] = &[
     ("ablation", ablation::by_group),
     ("commands", commands::measure),
     ("scale", scale::whole),
     ("scale-tenth", scale::tenth),
-    ("topics", topics::race),
 ];
 
 /// Time Ebbtide and its peers side by side. The peers are installed from PyPI into target/bench

@@ -10,8 +10,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
-use wait4::Wait4;
 
+use super::memory;
 use super::table::duration;
 
 const XTASK: &str = env!("CARGO_MANIFEST_DIR");
@@ -28,7 +28,7 @@ pub struct Rig {
 /// What a finished program took and printed.
 pub struct Run {
     pub seconds: f64,
-    pub peak_megabytes: u64,
+    pub peak_megabytes: f64,
     pub output: String,
 }
 
@@ -74,21 +74,23 @@ pub fn run(command: &mut Command) -> Result<Run> {
     let (start, mut messages) = (Instant::now(), tempfile::tempfile()?);
     let piped = command.stdout(Stdio::piped()).stderr(messages.try_clone()?);
     let mut child = piped.spawn().with_context(|| format!("starting {command:?}"))?;
+    let process = child.id();
+    let peak = std::thread::spawn(move || memory::final_peak(process));
     let (mut pipe, mut output) = (child.stdout.take().expect("it is piped"), Vec::new());
     pipe.by_ref().take(KEPT_OUTPUT_BYTES).read_to_end(&mut output)?;
     std::io::copy(&mut pipe, &mut std::io::sink())?;
     let output = String::from_utf8_lossy(&output).into_owned();
-    let usage = child.wait4()?;
+    let status = child.wait()?;
     let (seconds, mut said) = (start.elapsed().as_secs_f64(), String::new());
     std::io::Seek::rewind(&mut messages)?;
     messages.read_to_string(&mut said)?;
-    ensure!(usage.status.success(), "{command:?} failed: {said}");
-    Ok(Run { seconds, peak_megabytes: usage.rusage.maxrss / 1_000_000, output })
+    ensure!(status.success(), "{command:?} failed: {said}");
+    Ok(Run { seconds, peak_megabytes: peak.join().expect("watching does not panic"), output })
 }
 
 impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}, {} MB", duration(self.seconds), self.peak_megabytes)
+        write!(out, "{}, {:.0} MB", duration(self.seconds), self.peak_megabytes)
     }
 }
 

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::load::TOKEN;
+use super::memory;
 use super::rig::Rig;
 use super::table::duration;
 
@@ -55,20 +56,15 @@ impl Server {
     }
 
     pub fn usage(&self) -> Result<Usage> {
-        let read = |file| fs::read_to_string(format!("/proc/{}/{file}", self.child.id()));
-        let (stat, status) = (read("stat")?, read("status")?);
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))?;
         let after_name = stat.rsplit(") ").next().unwrap_or_default();
         let ticks: f64 = after_name.split(' ').skip(11).take(2).flat_map(str::parse::<f64>).sum();
-        let megabytes = |name| {
-            let kibibytes =
-                status.lines().find_map(|line| line.strip_prefix(name)?.trim_end_matches("kB").trim().parse().ok());
-            kibibytes.map(|kibibytes: f64| kibibytes * 1024.0 / 1e6).context("the server has ended")
-        };
+        let megabytes = |field| memory::megabytes(self.child.id(), field).context("the server has ended");
         Ok(Usage {
             seconds: self.started.elapsed().as_secs_f64(),
             cpu_seconds: ticks / TICKS_PER_SECOND,
-            peak_megabytes: megabytes("VmHWM:")?,
-            heap_megabytes: megabytes("RssAnon:")?,
+            peak_megabytes: megabytes(memory::PEAK)?,
+            heap_megabytes: megabytes(memory::HEAP)?,
         })
     }
 
