@@ -2,6 +2,7 @@
 
 mod ablation;
 mod commands;
+mod evaluations;
 mod finalists;
 mod import;
 mod importers;
@@ -25,12 +26,16 @@ use clap::builder::PossibleValuesParser;
 use rig::Rig;
 use table::Table;
 
+/// Where the Congress log is divided into training and testing.
+const CUT: &str = "2020-07-01";
+
 type Benchmark = fn(&Rig, &mut Table) -> Result<()>;
 
 /// What runs when nothing is named.
 const USUAL: &[(&str, Benchmark)] = &[
     ("import", import::race),
     ("requests", requests::measure),
+    ("evaluations", evaluations::measure),
     ("scorer", scorer::race),
     ("topics", topics::race),
     ("jetstream", jetstream::measure),

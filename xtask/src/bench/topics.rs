@@ -12,11 +12,10 @@ use ebbtide_models::sparse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::CUT;
 use super::rig::Rig;
 use super::table::Table;
 
-/// Only the posts before the cut of the Congress log are read.
-const UNTIL: &str = "2020-07-01";
 const TOPICS: usize = 100;
 const SWEEPS: usize = 100;
 /// Expectation-maximisation needs more smoothing than Gibbs sampling to predict as well. `train` uses less.
@@ -40,8 +39,8 @@ struct Documents {
 type Fit = (f64, Vec<f32>);
 
 pub fn race(rig: &Rig, table: &mut Table) -> Result<()> {
-    let documents = Documents::new(&crate::log::read(&rig.log)?, Time::from_time_or_date(UNTIL)?);
-    ensure!(documents.held_out.iter().any(|words| !words.is_empty()), "too few posts before {UNTIL}");
+    let documents = Documents::new(&crate::log::read(&rig.log)?, Time::from_time_or_date(CUT)?);
+    ensure!(documents.held_out.iter().any(|words| !words.is_empty()), "too few posts before {CUT}");
     let tokens: usize = documents.training.iter().map(Vec::len).sum();
     let (peer_seconds, peer) = tomotopy(rig, &documents)?;
     let (seconds, ours) = ebbtide(&documents)?;
