@@ -80,9 +80,7 @@ impl Crowd {
             let own = scene.reader.into_iter().flat_map(|reader| history.responses_by(reader, post));
             crowd.responses = (responses.len() - own.filter(|act| act.time < scene.at).count()) as f32;
         }
-        let totals = history.totals(post, scene.at);
-        let reported = [totals.likes, totals.reposts, totals.replies].into_iter().flatten().map(|total| total as f32);
-        crowd.responses = crowd.responses.max(reported.sum());
+        crowd.responses = crowd.responses.max(history.totals(post, scene.at).sum() as f32);
         crowd
     }
 }

@@ -54,6 +54,14 @@ pub struct Totals {
     pub replies: Option<u64>,
 }
 
+impl Totals {
+    /// All that were reported, added up.
+    #[inline]
+    pub(crate) fn sum(self) -> u64 {
+        [self.likes, self.reposts, self.replies].into_iter().flatten().fold(0, u64::saturating_add)
+    }
+}
+
 impl PostFacts {
     pub(super) fn named(key: u64) -> Self {
         let (known, written, author, first) = (Time::MAX, Time::MAX, UserIx(0), ContentIx(0));

@@ -64,10 +64,7 @@ impl History {
 
     /// A post's reposts, likes and replies before `cutoff`, or the source's own total if that is greater.
     pub fn popularity(&self, post: PostIx, cutoff: Time) -> u64 {
-        let totals = self.totals(post, cutoff);
-        let reported =
-            [totals.likes, totals.reposts, totals.replies].into_iter().flatten().fold(0, u64::saturating_add);
-        reported.max(self.post(post).responses.before(cutoff).len() as u64)
+        self.totals(post, cutoff).sum().max(self.post(post).responses.before(cutoff).len() as u64)
     }
 }
 
