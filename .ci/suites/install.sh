@@ -37,7 +37,7 @@ install_and_run() {
 }
 
 mkdir "$work/source"
-{ git ls-files; echo Cargo.lock; } | sort -u | xargs cp --parents --target-directory "$work/source"
+git ls-files | xargs cp --parents --target-directory "$work/source"
 cargo package --quiet --workspace --exclude xtask --no-verify --allow-dirty --target-dir "$work/packed"
 cd "$work"
 
