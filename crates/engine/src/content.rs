@@ -1,11 +1,12 @@
 //! The content model in the engine: how much a post sounds like what the reader writes and responds to.
 
 use ebbtide_events::Time;
-use ebbtide_models::content::{ContentModel, ContentProfile};
+use ebbtide_models::content::ContentModel;
 use rayon::prelude::*;
 
+use crate::annotation::Annotation;
 use crate::engine::View;
-use crate::features::remembered_posts;
+use crate::features::Taste;
 use crate::history::{Act, PostIx, UserIx};
 use crate::scene::Scene;
 
@@ -23,26 +24,25 @@ pub(crate) fn fit(view: View<'_>, until: Time) -> ContentModel {
     authors.sort_by_cached_key(|&author| std::cmp::Reverse(written(author).len()));
     authors.truncate(MOST_AUTHORS);
     let sampled = |act: &&Act| history.post(act.post).public && history.post(act.post).key.is_multiple_of(THINNING);
-    let terms = |act: &Act| &*view.annotation(act.post, until).known_slots;
-    let posts: Vec<Vec<&[u32]>> =
-        authors.par_iter().map(|&author| written(author).iter().filter(sampled).map(terms).collect()).collect();
+    let read = |&author: &UserIx| {
+        let posts = written(author).iter().filter(sampled);
+        posts.map(|act| known_slots(view, view.annotation(act.post, until))).collect()
+    };
+    let posts: Vec<Vec<Vec<u32>>> = authors.par_iter().map(read).collect();
+    let posts: Vec<Vec<&[u32]>> = posts.iter().map(|own| own.iter().map(Vec::as_slice).collect()).collect();
     ContentModel::fit(&posts, view.model.text.vocabulary.len())
 }
 
-/// One reader's content profile at one moment.
-pub(crate) struct ContentTaste(ContentProfile);
+/// A post's content score for a reader, and the part of it that is the same for every reader.
+pub(crate) fn score(scene: &Scene<'_>, taste: &Taste, post: PostIx) -> (f32, f32) {
+    let (view, slots) = (scene.view, known_slots(scene.view, scene.annotation(post)));
+    let appeal = view.annotations.appeal(view.history.version(post, scene.at), || view.model.content.appeal(&slots));
+    let share = |slot| taste.share_of_use(slot, &view.model.text.vocabulary);
+    (view.model.content.affinity(share, &slots) - appeal, appeal)
+}
 
-impl ContentTaste {
-    pub fn new(scene: &Scene<'_>) -> Self {
-        let (view, until) = (scene.view, scene.habits_until);
-        let acts = scene.reader.into_iter().flat_map(|reader| remembered_posts(view.history, reader, until));
-        Self(view.model.content.profile(acts.map(|act| &*view.annotation(act.post, until).known_slots)))
-    }
-
-    /// The post's content score, and the part of it that is the same for every reader.
-    pub fn of(&self, scene: &Scene<'_>, post: PostIx) -> (f32, f32) {
-        let (model, annotation) = (&scene.view.model.content, scene.annotation(post));
-        let appeal = *annotation.appeal.get_or_init(|| model.appeal(&annotation.known_slots));
-        (model.affinity(&self.0, &annotation.known_slots) - appeal, appeal)
-    }
+fn known_slots(view: View<'_>, post: &Annotation) -> Vec<u32> {
+    let mut slots: Vec<u32> = post.all_terms().iter().map(|term| term.index()).collect();
+    slots.retain(|&slot| (slot as usize) < view.model.text.vocabulary.len());
+    slots
 }

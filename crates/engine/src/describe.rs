@@ -163,7 +163,7 @@ impl Engine {
         let (model, key) = (self.model(), self.history().user(reader).key);
         let mut sums = vec![0.0; model.text.topics.topic_count()];
         for act in remembered_posts(self.history(), reader, at) {
-            for &(topic, share) in &self.view().annotation(act.post, at).topics {
+            for (topic, share) in sparse::unpack(self.view().annotation(act.post, at).topics()) {
                 sums[topic as usize] += share;
             }
         }
@@ -220,6 +220,6 @@ impl Engine {
 }
 
 fn curve(curves: &Curves, topic: u32) -> Vec<CurvePoint> {
-    let curve = curves.curve(&[(topic, 1.0)]);
+    let curve = curves.curve(&[sparse::Packed::new(topic, 1.0)]);
     CURVE_HOURS.map(|hours| CurvePoint { hours, remaining: curve.remaining(hours) }).into()
 }

@@ -47,7 +47,7 @@ mod train;
 mod vocabulary;
 mod warming;
 
-pub use annotation::{Annotation, Term};
+pub use annotation::Annotation;
 pub use candidates::Candidate;
 pub use describe::{ChosenLifespan, CurvePoint, Entity, Interest, Profile, Topic};
 pub use engine::{Engine, View};

@@ -86,7 +86,7 @@ pub struct ScorerReport {
 
 impl Model {
     /// Changes whenever a stored model would be misread, or its scorers given other features.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// The model before any training.
     pub fn builtin() -> Self {

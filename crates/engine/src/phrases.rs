@@ -26,8 +26,8 @@ impl Phrases {
 
     /// The places, among the phrases given, of those that the post holds, ascending.
     pub fn found_in(&self, scene: &Scene<'_>, post: PostIx) -> Vec<usize> {
-        let words = scene.annotation(post).terms(TokenKind::Word);
-        let has_one = |slots: &Vec<u32>| words.iter().any(|word| slots.binary_search(&word.slot).is_ok());
+        let words = scene.annotation(post).words();
+        let has_one = |slots: &Vec<u32>| words.iter().any(|word| slots.binary_search(&word.index()).is_ok());
         if !self.telltales.as_ref().is_none_or(has_one) {
             return Vec::new();
         }

@@ -139,7 +139,7 @@ impl Case<'_, '_> {
     }
 
     fn subject(&self) -> Option<String> {
-        self.scene.annotation(self.post).topics.first().map(|&(topic, _)| self.scene.view.model.text.label(topic))
+        self.scene.annotation(self.post).topics().first().map(|topic| self.scene.view.model.text.label(topic.index()))
     }
 
     fn learned_tag(&self) -> Option<&str> {
@@ -152,8 +152,8 @@ impl Case<'_, '_> {
         let (scene, vocabulary) = (self.scene, &self.scene.view.model.text.vocabulary);
         let weight = |slot| scene.signals().taste.of_slot(slot).iter().sum::<f32>() * vocabulary.rarity(slot);
         let annotation = scene.annotation(self.post);
-        let terms = if wanted(TokenKind::Word) { annotation.terms(TokenKind::Word) } else { annotation.entities() };
-        let weighed = terms.iter().map(|term| (weight(term.slot), term.slot)).filter(|&(weight, _)| weight > 0.0);
+        let terms = if wanted(TokenKind::Word) { annotation.words() } else { annotation.entities() };
+        let weighed = terms.iter().map(|term| (weight(term.index()), term.index())).filter(|&(weight, _)| weight > 0.0);
         let (_, best) = weighed.max_by(|a, b| a.0.total_cmp(&b.0))?;
         // Only a term that is new since training has to be looked for in the text.
         vocabulary.term(best).map(str::to_owned).or_else(|| {

@@ -1,5 +1,6 @@
 //! What a reader asks for outright. It is added to the learned score, so it acts at once and survives retraining.
 
+use ebbtide_models::sparse::unpack;
 use ebbtide_text::{TokenKind, words};
 use rustc_hash::FxHashMap;
 
@@ -78,19 +79,19 @@ impl<'a> Steering<'a> {
         let annotation = scene.annotation(post);
         *self.authors.entry(scene.post(post).author).or_default() += sign * SAME_AUTHOR;
         self.topics.resize(scene.view.model.text.topics.topic_count(), 0.0);
-        for &(topic, share) in &annotation.topics {
+        for (topic, share) in unpack(annotation.topics()) {
             self.topics[topic as usize] += sign * SAME_TOPIC * share;
         }
-        for term in annotation.terms(TokenKind::Word) {
-            *self.words.entry(term.slot).or_default() += sign * SAME_WORDS * term.weight;
+        for term in annotation.words() {
+            *self.words.entry(term.index()).or_default() += sign * SAME_WORDS * term.weight();
         }
     }
 
     fn feedback(&self, scene: &Scene<'_>, post: PostIx) -> f32 {
         let annotation = scene.annotation(post);
-        let topics = annotation.topics.iter().map(|&(topic, share)| self.topics[topic as usize] * share);
-        let words = annotation.terms(TokenKind::Word).iter();
-        let words = words.filter_map(|term| Some(self.words.get(&term.slot)? * term.weight));
+        let topics = unpack(annotation.topics()).map(|(topic, share)| self.topics[topic as usize] * share);
+        let words = annotation.words().iter();
+        let words = words.filter_map(|term| Some(self.words.get(&term.index())? * term.weight()));
         topics.chain(words).chain(self.authors.get(&scene.post(post).author).copied()).sum()
     }
 }
@@ -124,8 +125,8 @@ impl<'a> ChosenLifespans<'a> {
 
     fn nudge(&self, scene: &Scene<'_>, post: PostIx) -> Option<(&'a Setting, f32)> {
         let by_word = self.phrases.found_in(scene, post).into_iter().map(|place| self.settings[place]);
-        let main = scene.annotation(post).topics.first().filter(|&&(_, share)| share >= MAIN_TOPIC);
-        let by_topic = self.topics.iter().filter(|(topic, _)| main.is_some_and(|(main, _)| main == topic));
+        let main = scene.annotation(post).topics().first().filter(|topic| topic.weight() >= MAIN_TOPIC);
+        let by_topic = self.topics.iter().filter(|(topic, _)| main.is_some_and(|main| main.index() == *topic));
         let shortest = by_word.chain(by_topic.map(|&(_, setting)| setting)).min_by_key(|setting| setting.span)?;
         // Within a chosen lifespan, give back most of what the scorer takes for age.
         let outlived = scene.at - scene.post(post).written > shortest.span;

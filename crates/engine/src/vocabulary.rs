@@ -1,5 +1,6 @@
 //! Words and entities as small integers, with how rare each is.
 
+use ebbtide_models::sparse::Packed;
 use ebbtide_text::TokenKind;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -8,23 +9,29 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 /// Terms that training never saw share this many slots, so today's news still matches itself.
 const UNKNOWN_SLOTS: u32 = 1 << 17;
 
+const LEAST_UNKNOWN_RARITY: f32 = 5.0;
+
 /// The terms common enough to have a slot of their own. Slots are numbered from the commonest term.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Vocabulary {
     terms: Vec<Box<str>>,
     rarities: Vec<f32>,
     slots: FxHashMap<u64, u32>,
-    posts: usize,
+    unknown_rarity: f32,
 }
 
+const _: () = assert!(Vocabulary::MOST_TERMS + UNKNOWN_SLOTS as usize <= Packed::INDICES);
+
 impl Vocabulary {
+    pub(crate) const MOST_TERMS: usize = 100_000;
     /// Takes each term's [hash](Self::hash), text and number of posts, commonest first, out of `posts` in all.
     pub(crate) fn new(counted: impl IntoIterator<Item = (u64, Box<str>, u32)>, posts: usize) -> Self {
-        let mut vocabulary = Self { posts, ..Self::default() };
+        let rarity = |count: u32| (posts as f32 / count as f32).ln_1p();
+        let mut vocabulary = Self { unknown_rarity: rarity(2), ..Self::default() };
         for (hash, term, count) in counted {
             vocabulary.slots.insert(hash, vocabulary.terms.len() as u32);
             vocabulary.terms.push(term);
-            vocabulary.rarities.push(vocabulary.rarity_of(count));
+            vocabulary.rarities.push(rarity(count));
         }
         vocabulary
     }
@@ -49,8 +56,9 @@ impl Vocabulary {
     }
 
     /// The inverse document frequency `ln(1 + posts / posts with the term)`. An unknown term counts as seen twice.
+    #[inline]
     pub fn rarity(&self, slot: u32) -> f32 {
-        self.rarities.get(slot as usize).copied().unwrap_or_else(|| self.rarity_of(2).max(5.0))
+        self.rarities.get(slot as usize).copied().unwrap_or(self.unknown_rarity.max(LEAST_UNKNOWN_RARITY))
     }
 
     /// How many terms are known.
@@ -66,9 +74,5 @@ impl Vocabulary {
     /// One more than the greatest slot.
     pub fn slot_count(&self) -> usize {
         self.len() + UNKNOWN_SLOTS as usize
-    }
-
-    fn rarity_of(&self, count: u32) -> f32 {
-        (self.posts as f32 / count as f32).ln_1p()
     }
 }

@@ -31,7 +31,7 @@ pub fn report_attention(engine: &Engine, period: &Range<Time>, report: &mut Repo
          48 hours of their post.",
     );
     let by_group = split(&samples, |sample| attention.group(sample.reader));
-    let by_topic = split(&samples, |sample| sample.topics.first().map(|&(topic, _)| topic));
+    let by_topic = split(&samples, |sample| sample.topics.first().map(|topic| topic.index()));
     let mut busiest: Vec<_> = topics.iter().filter_map(|topic| Some((topic, by_topic.get(&topic.id)?))).collect();
     busiest.sort_by_key(|(_, samples)| std::cmp::Reverse(samples.len()));
     busiest.truncate(PLOTTED_TOPICS);

@@ -41,6 +41,13 @@ pub struct ContentProfile {
     scale: f32,
 }
 
+impl ContentProfile {
+    /// The term's share of all that the reader uses.
+    pub fn share(&self, term: u32) -> f32 {
+        self.counts.get(term as usize).map_or(0.0, |count| count * self.scale)
+    }
+}
+
 impl ContentModel {
     /// Fits the background to each user's posts, whose terms are all below `vocabulary`.
     pub fn fit(users: &[Vec<&[u32]>], vocabulary: usize) -> Self {
@@ -51,7 +58,7 @@ impl ContentModel {
         let weights = |posts: &&Vec<&[u32]>| {
             let profile = model.profile(posts.iter().copied());
             let used = (0..).zip(&profile.counts).filter(|&(_, &count)| count > 0.0);
-            used.map(|(term, _)| (term, model.weight(&profile, term))).collect()
+            used.map(|(term, _)| (term, model.weight(term, profile.share(term)))).collect()
         };
         model.crowd = sparse::transpose(&crowd.par_iter().map(weights).collect::<Matrix>(), vocabulary);
         let posts: usize = crowd.iter().map(|posts| posts.len()).sum();
@@ -75,8 +82,10 @@ impl ContentModel {
     }
 
     /// How much likelier a post is from the reader than from the background, in bits. Never negative.
-    pub fn affinity(&self, reader: &ContentProfile, terms: &[u32]) -> f32 {
-        SHARPNESS * damping(terms) * terms.iter().map(|&term| self.weight(reader, term)).sum::<f32>()
+    ///
+    /// `share` gives each term's [share](ContentProfile::share) of the reader's.
+    pub fn affinity(&self, share: impl Fn(u32) -> f32, terms: &[u32]) -> f32 {
+        SHARPNESS * damping(terms) * terms.iter().map(|&term| self.weight(term, share(term))).sum::<f32>()
     }
 
     /// The crowd's affinity for a post, in bits. It is the same for every reader, so work it out once.
@@ -93,8 +102,8 @@ impl ContentModel {
     }
 
     #[inline]
-    fn weight(&self, reader: &ContentProfile, term: u32) -> f32 {
-        reader.counts.get(term as usize).map_or(0.0, |count| squash(count * reader.scale * self.rarity[term as usize]))
+    fn weight(&self, term: u32, share: f32) -> f32 {
+        self.rarity.get(term as usize).map_or(0.0, |rarity| squash(share * rarity))
     }
 }
 
@@ -137,7 +146,7 @@ mod tests {
     #[test]
     fn own_subjects_beat_generic_posts_which_beat_the_subjects_of_others() {
         let (model, profile) = fitted();
-        let score = |terms: &[u32]| model.affinity(&profile, terms) - model.appeal(terms);
+        let score = |terms: &[u32]| model.affinity(|term| profile.share(term), terms) - model.appeal(terms);
         assert!(score(&[EVERYDAY, 2, 7]) > 1.0);
         assert!(score(&[EVERYDAY]).abs() < 1e-4);
         assert!(score(&[EVERYDAY, 12, 17]) < 0.0);
@@ -146,7 +155,8 @@ mod tests {
     #[test]
     fn nothing_known_scores_zero() {
         for model in [fitted().0, ContentModel::default(), ContentModel::fit(&[vec![]], 3)] {
-            assert_eq!(model.affinity(&model.profile([]), &[1, 999]), 0.0);
+            let blank = model.profile([]);
+            assert_eq!(model.affinity(|term| blank.share(term), &[1, 999]), 0.0);
             assert!(model.appeal(&[]).abs() < 1e-5 && model.appeal(&[999]).abs() < 1e-5);
         }
     }

@@ -1,9 +1,49 @@
 //! Sparse vectors and matrices as plain lists of `(index, value)`.
 
+use bytemuck::{Pod, Zeroable};
+
 /// The non-zero entries of a vector. They are in order of index unless a function says otherwise.
 pub type Vector = Vec<(u32, f32)>;
 /// A matrix as its rows.
 pub type Matrix = Vec<Vector>;
+
+/// An entry in 32 bits, for vectors that are kept by the million. Entries sort by index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Packed(u32);
+
+impl Packed {
+    /// Every index is below this.
+    pub const INDICES: usize = 1 << (u32::BITS - Self::WEIGHT_BITS);
+    const WEIGHT_BITS: u32 = 14;
+    const HEAVIEST: u32 = (1 << Self::WEIGHT_BITS) - 1;
+    const STEPS_IN_ONE: f32 = 8192.0;
+
+    /// Keeps a weight from 0 to 2, to about four decimal places.
+    pub const fn new(index: u32, weight: f32) -> Self {
+        assert!((index as usize) < Self::INDICES);
+        let steps = (weight * Self::STEPS_IN_ONE + 0.5).min(Self::HEAVIEST as f32) as u32;
+        Self(index << Self::WEIGHT_BITS | steps)
+    }
+
+    /// Which entry it is.
+    #[inline]
+    pub fn index(self) -> u32 {
+        self.0 >> Self::WEIGHT_BITS
+    }
+
+    /// Its value.
+    #[inline]
+    pub fn weight(self) -> f32 {
+        (self.0 & Self::HEAVIEST) as i32 as f32 * Self::STEPS_IN_ONE.recip()
+    }
+}
+
+/// The entries as plain pairs.
+#[inline]
+pub fn unpack(entries: &[Packed]) -> impl Iterator<Item = (u32, f32)> + Clone {
+    entries.iter().map(|entry| (entry.index(), entry.weight()))
+}
 
 /// How often each index occurs.
 pub fn counts(indices: impl IntoIterator<Item = u32>) -> Vector {

@@ -44,8 +44,9 @@ impl Method for Content {
 
     fn score(&self, user: usize, posts: &[Offer]) -> Vec<f32> {
         let profile = self.model.profile(self.posts[user].iter().map(Vec::as_slice));
-        let affinity =
-            |post: &Encoded| self.model.affinity(&profile, &sparse::indices(&post.sparse).collect::<Vec<_>>());
+        let affinity = |post: &Encoded| {
+            self.model.affinity(|term| profile.share(term), &sparse::indices(&post.sparse).collect::<Vec<_>>())
+        };
         posts.iter().map(|post| affinity(post.text) - post.text.dense[0]).collect()
     }
 }

@@ -47,7 +47,7 @@ impl Ranker for Fading {
         let attention = self.attention.as_ref().unwrap_or(&scene.view.model.attention);
         let curves = scene.reader_facts().map_or_else(|| attention.everyone(), |reader| attention.reader(reader.key));
         let fade = |(candidate, similarity): (&Candidate, f32)| {
-            let curve = curves.curve(&scene.annotation(candidate.post).topics);
+            let curve = curves.curve(scene.annotation(candidate.post).topics());
             let since = |start: Time| curve.log_rate((scene.at - start).hours() as f32);
             let log_rate = match (self.clock, candidate.deliveries) {
                 (Clock::Written, _) => since(scene.post(candidate.post).written),

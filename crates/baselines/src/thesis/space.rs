@@ -1,6 +1,7 @@
 //! The three ways in which the thesis turns a post into a vector.
 
 use ebbtide_engine::{Annotation, TextModel};
+use ebbtide_models::sparse::unpack;
 use ebbtide_text::TokenKind;
 
 /// What the entries of a post's vector stand for.
@@ -23,12 +24,12 @@ impl Space {
             Self::Words => {
                 // Once trained, leave out the slots that unknown words share.
                 let known = |slot| model.vocabulary.is_empty() || (slot as usize) < model.vocabulary.len();
-                let words = post.terms(TokenKind::Word).iter().filter(|term| known(term.slot));
-                words.for_each(|term| visit(term.slot, post.count(term) as f32));
+                let words = post.words().iter().filter(|term| known(term.index()));
+                words.for_each(|&term| visit(term.index(), post.count(term) as f32));
             }
-            Self::Topics => post.topics.iter().for_each(|&(topic, share)| visit(topic, share)),
+            Self::Topics => unpack(post.topics()).for_each(|(topic, share)| visit(topic, share)),
             Self::Hashtags => {
-                post.terms(TokenKind::Hashtag).iter().for_each(|term| visit(term.slot, post.count(term) as f32))
+                post.terms(TokenKind::Hashtag).iter().for_each(|&term| visit(term.index(), post.count(term) as f32))
             }
         }
     }

@@ -3,6 +3,7 @@
 use ebbtide_engine::history::Act;
 use ebbtide_engine::{History, PostIx, Ranker, Scene, UserIx};
 use ebbtide_events::Time;
+use ebbtide_models::sparse::unpack;
 use ebbtide_models::svr::{Settings, Svr};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -46,8 +47,9 @@ impl PersonalSvr {
             return Taste::Naive(Profile::new(Space::Topics, scene, reader, cutoff));
         }
         let labelled = positives.iter().map(|post| (post, 1.0)).chain(negatives.iter().map(|post| (post, 0.0)));
-        let (examples, labels): (Vec<_>, Vec<_>) =
-            labelled.map(|(&post, label)| (scene.view.annotation(post, cutoff).topics.to_vec(), label)).unzip();
+        let (examples, labels): (Vec<_>, Vec<_>) = labelled
+            .map(|(&post, label)| (Vec::from_iter(unpack(scene.view.annotation(post, cutoff).topics())), label))
+            .unzip();
         Taste::Regression(Svr::fit(&examples, &labels, Settings::default()))
     }
 
@@ -79,7 +81,7 @@ impl Ranker for PersonalSvr {
             Taste::Regression(svr) => scene
                 .candidates()
                 .iter()
-                .map(|candidate| svr.predict(&scene.annotation(candidate.post).topics))
+                .map(|candidate| svr.predict(&Vec::from_iter(unpack(scene.annotation(candidate.post).topics()))))
                 .collect(),
         };
         self.tastes.with(scene, |reader, cutoff| self.fit(scene, reader, cutoff), score)

@@ -25,7 +25,8 @@ static RECOVERED: LazyLock<Recovered> = LazyLock::new(|| {
     let blank = || vec![0; engine.topics().len()];
     for act in engine.history().posts_during(Time::MIN..Time::MAX) {
         let subject = simulation.subject_of(engine.history().post_id(act.post));
-        if let Some((subject, &(topic, _))) = subject.zip(engine.view().annotation(act.post, Time::MAX).topics.first())
+        if let Some((subject, topic)) =
+            subject.zip(engine.view().annotation(act.post, Time::MAX).topics().first().map(|topic| topic.index()))
         {
             counts.entry(subject.name).or_insert_with(blank)[topic as usize] += 1;
         }

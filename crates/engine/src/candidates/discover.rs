@@ -100,8 +100,8 @@ impl Found<'_> {
         acts.sort_by_key(|act| Reverse(act.time));
         let latest: Vec<_> =
             acts.iter().take(REMEMBERED_FOR_TEXT).map(|act| scene.view.annotation(act.post, until)).collect();
-        look_up(TOPICS, Key::Topic, sparse::sum(latest.iter().flat_map(|post| &post.topics).copied()));
-        let entities = latest.iter().flat_map(|post| post.entities()).map(|term| (term.slot, term.weight));
+        look_up(TOPICS, Key::Topic, sparse::sum(latest.iter().flat_map(|post| sparse::unpack(post.topics()))));
+        let entities = latest.iter().flat_map(|post| sparse::unpack(post.entities()));
         look_up(FRESH_ENTITIES, Key::Term, sparse::sum(entities));
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use ebbtide_events::{Event, Span, Time};
-use ebbtide_text::TokenKind;
+
 use parking_lot::Mutex;
 
 use crate::engine::View;
@@ -164,8 +164,12 @@ fn entries(view: View<'_>, post: PostIx) -> Vec<Entry> {
         return entries;
     }
     let annotation = view.annotation(post, known);
-    let terms = annotation.terms(TokenKind::Word).iter().chain(annotation.entities()).map(|term| Key::Term(term.slot));
-    let topics = annotation.topics.iter().filter(|topic| topic.1 >= LEAST_TOPIC_SHARE).map(|topic| Key::Topic(topic.0));
+    let terms = annotation.all_terms().iter().map(|term| Key::Term(term.index()));
+    let topics = annotation
+        .topics()
+        .iter()
+        .filter(|topic| topic.weight() >= LEAST_TOPIC_SHARE)
+        .map(|topic| Key::Topic(topic.index()));
     entries.extend(terms.chain(topics).map(|key| entry(view, key, known, post)));
     entries
 }

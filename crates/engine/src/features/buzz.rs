@@ -1,8 +1,6 @@
 //! What is being talked about around the reader, as words. It carries a story over to posts on it that nobody has
 //! responded to yet.
 
-use ebbtide_text::TokenKind;
-
 use super::table::Glance;
 use super::{HOUR, fade, minutes};
 use crate::annotation::Annotation;
@@ -47,9 +45,9 @@ impl Buzz {
     /// The cosine of each profile with a post's words.
     pub fn matches(&self, post: &Annotation) -> [f32; 3] {
         let mut sums = [0.0; 3];
-        for word in post.terms(TokenKind::Word) {
+        for word in post.words() {
             for (sum, profile) in sums.iter_mut().zip(&self.0) {
-                *sum += word.weight * profile.weights[word.slot as usize % BUCKETS] * profile.scale;
+                *sum += word.weight() * profile.weights[word.index() as usize % BUCKETS] * profile.scale;
             }
         }
         sums
@@ -60,8 +58,8 @@ impl Profile {
     fn of(scene: &Scene<'_>, posts: impl Iterator<Item = (PostIx, f32)>) -> Self {
         let (mut weights, mut squares) = (vec![0.0; BUCKETS], 0.0f32);
         for (post, strength) in posts.take(MOST_POSTS) {
-            for word in scene.annotation(post).terms(TokenKind::Word) {
-                let (weight, added) = (&mut weights[word.slot as usize % BUCKETS], strength * word.weight);
+            for word in scene.annotation(post).words() {
+                let (weight, added) = (&mut weights[word.index() as usize % BUCKETS], strength * word.weight());
                 squares += added * (2.0 * *weight + added);
                 *weight += added;
             }

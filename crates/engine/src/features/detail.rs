@@ -13,6 +13,7 @@ use super::taste::{ENGAGED, RECENT, SESSION, WRITTEN};
 use super::{HOUR, NEVER, Signals, fade, flag, minutes};
 use crate::annotation::Annotation;
 use crate::candidates::Candidate;
+use crate::content;
 use crate::history::{PostFacts, PostIx};
 use crate::scene::Scene;
 
@@ -97,8 +98,8 @@ impl Finalist<'_> {
         detail.author_mentions_reader = author.pair.mentions_reader;
         detail.since_author_engaged =
             author.pair.last_engaged_reader.map_or(NEVER, |time| minutes(scene.habits_until - time));
-        detail.mention_count = annotation.mentions.len() as f32;
-        for &user in annotation.mentions.iter().filter(|&&user| Some(user) != scene.reader) {
+        detail.mention_count = annotation.mentions().len() as f32;
+        for user in annotation.mentions().filter(|&user| Some(user) != scene.reader) {
             let pair = habits.pair(user);
             detail.best_mentioned = detail.best_mentioned.max(pair.engaged + pair.mentioned);
             let closeness = (pair.engaged + pair.mentioned) / (habits.responses + 20.0) + pair.peer.likeness;
@@ -107,7 +108,7 @@ impl Finalist<'_> {
         detail.mention_rate = 100.0 * (habits.mentions_taken + 0.5) / (habits.mentions + 10.0);
         detail.mention_share = 30.0 * (habits.mentions_taken + 0.3) / (habits.responses + 3.0);
         detail.author_mentions_taken = author.pair.mentions_taken;
-        let place = annotation.mentions.iter().position(|&user| Some(user) == scene.reader);
+        let place = annotation.mentions().position(|user| Some(user) == scene.reader);
         detail.mention_place = place.map_or(0.0, |place| 8.0 / (place + 1) as f32);
         detail.names_reader = self.signals.taste.own_name_in(annotation);
     }
@@ -136,15 +137,15 @@ impl Finalist<'_> {
     }
 
     fn text(&self, detail: &mut Detail) {
-        let Self { signals: Signals { taste, content, tags, mean_words, .. }, annotation, .. } = self;
+        let Self { signals: Signals { taste, tags, mean_words, .. }, annotation, .. } = self;
         detail.words_against_others = 4.0 * self.glance.engaged_words / (mean_words + 0.1);
-        for word in annotation.terms(TokenKind::Word) {
-            let weights = taste.of_slot(word.slot);
+        for word in annotation.words() {
+            let weights = taste.of_slot(word.index());
             let held = weights[ENGAGED] + weights[WRITTEN];
-            detail.best_word = detail.best_word.max(10.0 * word.weight * held);
-            detail.word_coverage += 10.0 * word.weight * word.weight * flag(held > 0.0);
+            detail.best_word = detail.best_word.max(10.0 * word.weight() * held);
+            detail.word_coverage += 10.0 * word.weight() * word.weight() * flag(held > 0.0);
         }
-        (detail.content, detail.content_appeal) = content.of(self.scene, self.candidate.post);
+        (detail.content, detail.content_appeal) = content::score(self.scene, taste, self.candidate.post);
         [detail.buzz, detail.mention_buzz, detail.favourites_buzz] =
             self.signals.buzz.matches(annotation).map(|cosine| 100.0 * cosine);
         detail.tag_match = 100.0 * tags.matches(annotation);
@@ -164,7 +165,7 @@ impl Finalist<'_> {
 
     fn lifespans(&self, detail: &mut Detail) {
         let Self { habits, author, glance, .. } = self;
-        let (curve, age_hours) = (habits.curves.curve(&self.annotation.topics), glance.age / HOUR);
+        let (curve, age_hours) = (habits.curves.curve(self.annotation.topics()), glance.age / HOUR);
         detail.attention_rate = 1000.0 * curve.log_rate(age_hours).exp();
         detail.attention_left = 30.0 * curve.remaining(age_hours);
         detail.half_life = HOUR * curve.half_life();
@@ -178,10 +179,11 @@ impl Finalist<'_> {
 
     fn thread(&self, detail: &mut Detail) {
         let Self { scene, habits, candidate, post, annotation, .. } = self;
-        (detail.is_quote, detail.is_reply) = (flag(annotation.quote_of.is_some()), flag(annotation.reply_to.is_some()));
+        (detail.is_quote, detail.is_reply) =
+            (flag(annotation.quote_of().is_some()), flag(annotation.reply_to().is_some()));
         detail.responded_before = self.responded_to(candidate.post);
         if let Some(parent) =
-            annotation.quote_of.or(annotation.reply_to).filter(|&parent| scene.post(parent).known < scene.at)
+            annotation.quote_of().or(annotation.reply_to()).filter(|&parent| scene.post(parent).known < scene.at)
         {
             let facts = scene.post(parent);
             detail.responds_to_reader = flag(Some(facts.author) == scene.reader);
@@ -213,13 +215,13 @@ impl Finalist<'_> {
     }
 
     fn shape(&self, detail: &mut Detail) {
-        let (annotation, shape) = (self.annotation, self.annotation.shape);
-        detail.characters = shape.characters.into();
+        let (annotation, shape) = (self.annotation, self.annotation.shape());
+        detail.characters = 8.0 * f32::from(shape.characters_in_eights);
         detail.lines = shape.lines.into();
         detail.exclamations = shape.exclamations.into();
-        detail.asks = flag(shape.asks);
-        detail.continues = flag(shape.continues);
-        detail.has_link_or_media = annotation.terms(TokenKind::Link).len() as f32 + flag(shape.has_media);
+        detail.asks = shape.asks.into();
+        detail.continues = shape.continues.into();
+        detail.has_link_or_media = annotation.terms(TokenKind::Link).len() as f32 + f32::from(shape.has_media);
         detail.hashtag_count = annotation.terms(TokenKind::Hashtag).len() as f32;
     }
 

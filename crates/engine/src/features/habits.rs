@@ -132,7 +132,7 @@ impl Habits {
     fn add_posts(&mut self, scene: &Scene<'_>, reader: &UserFacts) {
         let posts = reader.posts.latest(scene.habits_until, REMEMBERED_POSTS);
         for act in posts {
-            for &mentioned in &scene.view.annotation(act.post, scene.habits_until).mentions {
+            for mentioned in scene.view.annotation(act.post, scene.habits_until).mentions() {
                 self.pairs.edit(mentioned).mentioned += 1.0;
             }
         }

@@ -15,21 +15,19 @@ mod table;
 mod taste;
 
 use ebbtide_events::{Span, Time};
-use ebbtide_text::TokenKind;
 
 pub use table::Group;
 pub(crate) use table::{Glance, Row};
-pub(crate) use taste::remembered_posts;
+pub(crate) use taste::{Taste, remembered_posts};
 
 use crate::annotation::Annotation;
-use crate::content::ContentTaste;
+
 use crate::history::PostIx;
 use crate::scene::Scene;
 use crate::tags::TagProfile;
 use buzz::Buzz;
 use glance::Authors;
 use habits::Habits;
-use taste::Taste;
 
 /// Stands for "never" where a feature is the time since something, and bounds what a wrong time can do.
 const NEVER: f32 = 500_000.0;
@@ -38,7 +36,7 @@ const NEVER: f32 = 500_000.0;
 pub(crate) struct Signals {
     habits: Habits,
     pub taste: Taste,
-    content: ContentTaste,
+
     pub tags: TagProfile,
     authors: Authors,
     /// One for each candidate.
@@ -52,9 +50,9 @@ impl Signals {
         let (taste, habits) = (Taste::new(scene), Habits::new(scene));
         let (glances, authors) = glance::at_all(scene, &habits, &taste);
         let mean_words = glances.iter().map(|glance| glance.engaged_words).sum::<f32>() / glances.len().max(1) as f32;
-        let (content, tags) = (ContentTaste::new(scene), TagProfile::new(scene.view, scene.reader, scene.habits_until));
+        let tags = TagProfile::new(scene.view, scene.reader, scene.habits_until);
         let buzz = Buzz::new(scene, &glances);
-        Self { buzz, habits, taste, content, tags, authors, glances, mean_words }
+        Self { buzz, habits, taste, tags, authors, glances, mean_words }
     }
 
     /// All features of the candidate at `place`.
@@ -89,8 +87,7 @@ fn fetch(reads: impl Iterator<Item = bool>) {
 /// The annotations of some posts, with their terms [fetched](fetch).
 fn fetch_annotations<'a>(scene: &Scene<'a>, posts: impl Iterator<Item = PostIx>, cutoff: Time) -> Vec<&'a Annotation> {
     let annotations: Vec<&Annotation> = posts.map(|post| scene.view.annotation(post, cutoff)).collect();
-    let ends = annotations.iter().map(|annotation| annotation.terms(TokenKind::Word));
-    fetch(ends.map(|words| words.first().map(|word| word.slot) == words.last().map(|word| word.slot)));
+    fetch(annotations.iter().map(|annotation| annotation.touch()));
     annotations
 }
 

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 
 use ebbtide_events::Time;
+use ebbtide_models::sparse::{Packed, Vector, unpack};
 use ebbtide_text::{TokenKind, for_each_token};
 
 use super::{DAY, HOUR, fade, fetch_annotations, minutes};
-use crate::annotation::{Annotation, Term};
+use crate::annotation::Annotation;
 use crate::history::{Act, ActKind, History, UserFacts, UserIx};
 use crate::scene::Scene;
+use crate::vocabulary::Vocabulary;
 
 const REMEMBERED_RESPONSES: usize = 300;
 const REMEMBERED_POSTS: usize = 200;
@@ -32,8 +34,9 @@ pub(crate) struct Taste {
     by_topic: Vec<Weights>,
     word_scale: Weights,
     topic_scale: Weights,
+    use_scale: f32,
     /// The words of the reader's own name and handle, with their rarity.
-    own_name: Vec<Term>,
+    own_name: Vector,
 }
 
 /// The posts that a reader's taste is made of: those they responded to, then those they wrote.
@@ -47,43 +50,59 @@ pub(crate) fn remembered_posts(history: &History, reader: UserIx, cutoff: Time) 
 impl Taste {
     pub(super) fn new(scene: &Scene<'_>) -> Self {
         let (text, until) = (&scene.view.model.text, scene.habits_until);
+        let acts: Vec<&Act> =
+            scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until)).collect();
+        let annotations = fetch_annotations(scene, acts.iter().map(|act| act.post), until);
         let mut by_slot = SPARE_TABLE.take();
         by_slot.resize(text.vocabulary.slot_count(), [0.0; 4]);
         let mut taste = Self {
             by_slot,
-            used_slots: Vec::with_capacity(8192),
+            used_slots: Vec::with_capacity(annotations.iter().map(|post| post.all_terms().len()).sum()),
             by_topic: vec![[0.0; 4]; text.topics.topic_count()],
             word_scale: [0.0; 4],
             topic_scale: [0.0; 4],
+            use_scale: 0.0,
             own_name: scene.reader_facts().map(|reader| own_name(scene, reader)).unwrap_or_default(),
         };
-        let acts: Vec<&Act> =
-            scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until)).collect();
-        let annotations = fetch_annotations(scene, acts.iter().map(|act| act.post), until);
-        let posts: Vec<(&Annotation, Weights)> =
-            annotations.into_iter().zip(acts.iter().map(|act| strength(act, until))).collect();
-        for &(annotation, strength) in &posts {
-            taste.add_terms(annotation.terms(TokenKind::Word), strength);
-            annotation
-                .topics
-                .iter()
-                .for_each(|&(topic, share)| add(&mut taste.by_topic[topic as usize], share, strength));
+        let strengths: Vec<Weights> = acts.iter().map(|act| strength(act, until)).collect();
+        let posts = || annotations.iter().zip(strengths.iter().copied());
+        taste.add_terms(posts().map(|(post, strength)| (post.words(), strength)));
+        taste.word_scale = unit_scale(taste.used_slots.iter().map(|&slot| taste.of_slot(slot)));
+        let uses = taste.used_slots.iter().map(|&slot| taste.uses(slot, &text.vocabulary));
+        taste.use_scale = (uses.sum::<f32>() + f32::EPSILON).recip();
+        taste.add_terms(posts().map(|(post, strength)| (post.entities(), strength)));
+        for (post, strength) in posts() {
+            unpack(post.topics()).for_each(|(topic, share)| add(&mut taste.by_topic[topic as usize], share, strength));
         }
-        taste.word_scale = unit_scale(taste.used_slots.iter().map(|&slot| taste.by_slot[slot as usize]));
         taste.topic_scale = unit_scale(taste.by_topic.iter().copied());
-        posts.iter().for_each(|&(annotation, strength)| taste.add_terms(annotation.entities(), strength));
         taste
     }
 
-    #[inline]
-    fn add_terms(&mut self, terms: &[Term], strength: Weights) {
-        for term in terms {
-            let weights = &mut self.by_slot[term.slot as usize];
-            if weights[RECENT] == 0.0 {
-                self.used_slots.push(term.slot);
+    /// Whether a slot is new cannot be foretold, so each is noted without a branch and kept only if it was.
+    fn add_terms<'a>(&mut self, posts: impl Iterator<Item = (&'a [Packed], Weights)>) {
+        let mut used = self.used_slots.len();
+        self.used_slots.resize(self.used_slots.capacity(), 0);
+        let (by_slot, used_slots) = (&mut self.by_slot[..], &mut self.used_slots[..]);
+        for (terms, strength) in posts {
+            for (slot, weight) in unpack(terms) {
+                let weights = &mut by_slot[slot as usize];
+                used_slots[used] = slot;
+                used += usize::from(weights[RECENT] == 0.0);
+                add(weights, weight, strength);
             }
-            add(weights, term.weight, strength);
         }
+        self.used_slots.truncate(used);
+    }
+
+    /// A term's share of those that the reader engaged with and wrote.
+    #[inline]
+    pub fn share_of_use(&self, slot: u32, vocabulary: &Vocabulary) -> f32 {
+        self.uses(slot, vocabulary) * self.use_scale
+    }
+
+    #[inline]
+    fn uses(&self, slot: u32, vocabulary: &Vocabulary) -> f32 {
+        (self.of_slot(slot)[ENGAGED] + self.of_slot(slot)[WRITTEN]) / vocabulary.rarity(slot)
     }
 
     /// How much of one term each profile holds.
@@ -94,16 +113,16 @@ impl Taste {
 
     /// The weighted overlap of some terms with each profile.
     #[inline]
-    pub(super) fn overlap(&self, terms: &[Term]) -> Weights {
+    pub(super) fn overlap(&self, terms: &[Packed]) -> Weights {
         let mut sum = [0.0; 4];
-        terms.iter().for_each(|term| add(&mut sum, term.weight, self.of_slot(term.slot)));
+        terms.iter().for_each(|term| add(&mut sum, term.weight(), self.of_slot(term.index())));
         sum
     }
 
     /// The cosine of a post's words with each profile. A profile that has faded to little scores less.
     #[inline]
     pub(super) fn words(&self, post: &Annotation) -> Weights {
-        let overlap = self.overlap(post.terms(TokenKind::Word));
+        let overlap = self.overlap(post.words());
         std::array::from_fn(|profile| overlap[profile] * self.word_scale[profile])
     }
 
@@ -111,15 +130,15 @@ impl Taste {
     #[inline]
     pub(super) fn topics(&self, post: &Annotation) -> Weights {
         let mut sum = [0.0; 4];
-        post.topics.iter().for_each(|&(topic, share)| add(&mut sum, share, self.by_topic[topic as usize]));
+        unpack(post.topics()).for_each(|(topic, share)| add(&mut sum, share, self.by_topic[topic as usize]));
         std::array::from_fn(|profile| sum[profile] * self.topic_scale[profile])
     }
 
     /// The summed rarity of the words of the reader's name that a post holds.
     pub(super) fn own_name_in(&self, post: &Annotation) -> f32 {
-        let words = post.terms(TokenKind::Word);
-        let held = |part: &&Term| words.binary_search_by_key(&part.slot, |word| word.slot).is_ok();
-        self.own_name.iter().filter(held).map(|part| part.weight).sum()
+        let words = post.words();
+        let held = |(slot, _): &&(u32, f32)| words.binary_search_by_key(slot, |word| word.index()).is_ok();
+        self.own_name.iter().filter(held).map(|(_, rarity)| rarity).sum()
     }
 }
 
@@ -151,7 +170,7 @@ fn unit_scale(entries: impl Iterator<Item = Weights>) -> Weights {
 }
 
 /// Handles run words together, so `AnaSilva` is split at its capitals; a server's name is no part of it.
-fn own_name(scene: &Scene<'_>, reader: &UserFacts) -> Vec<Term> {
+fn own_name(scene: &Scene<'_>, reader: &UserFacts) -> Vector {
     let Some(account) = reader.account(scene.habits_until) else { return Vec::new() };
     let handle = account.handle.as_deref().unwrap_or_default().trim_start_matches('@').split(['@', '.']).next();
     let mut spelled = format!("{} ", account.name.as_deref().unwrap_or_default());
@@ -165,5 +184,5 @@ fn own_name(scene: &Scene<'_>, reader: &UserFacts) -> Vec<Term> {
     for_each_token(&spelled, |kind, word| slots.extend((kind == TokenKind::Word).then(|| vocabulary.slot(kind, word))));
     slots.sort_unstable();
     slots.dedup();
-    slots.into_iter().map(|slot| Term { slot, weight: vocabulary.rarity(slot) }).collect()
+    slots.into_iter().map(|slot| (slot, vocabulary.rarity(slot))).collect()
 }

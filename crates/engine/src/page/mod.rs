@@ -117,8 +117,8 @@ impl Scene<'_> {
             score: ranked.score,
             reasons,
             reposted_by,
-            quotes: related(content.quote_of),
-            replies_to: related(content.reply_to),
+            quotes: related(content.quote_of()),
+            replies_to: related(content.reply_to()),
         }
     }
 

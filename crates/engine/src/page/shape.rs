@@ -78,7 +78,7 @@ impl<'s, 'a> Screen<'s, 'a> {
             return false;
         }
         self.read += 1;
-        let links = self.scene.annotation(post).terms(TokenKind::Link).iter().map(|link| Source::Link(link.slot));
+        let links = self.scene.annotation(post).terms(TokenKind::Link).iter().map(|link| Source::Link(link.index()));
         let stories = links.chain([Source::Conversation(self.root(post))]);
         let alike = || self.posts.iter().filter(|&&other| self.likeness(post, other) >= SAME_STORY).count();
         if stories.clone().any(|story| self.is_full(story)) || alike() >= self.story_quota {
@@ -109,17 +109,17 @@ impl<'s, 'a> Screen<'s, 'a> {
     fn root(&self, post: PostIx) -> PostIx {
         let parent = |&post: &PostIx| {
             let annotation = self.scene.post(post).exists().then(|| self.scene.annotation(post))?;
-            annotation.reply_to.or(annotation.quote_of)
+            annotation.reply_to().or(annotation.quote_of())
         };
         std::iter::successors(Some(post), parent).take(LONGEST_THREAD).last().unwrap_or(post)
     }
 
     fn likeness(&self, post: PostIx, other: PostIx) -> f32 {
-        let words = |post| self.scene.annotation(post).terms(TokenKind::Word);
+        let words = |post| self.scene.annotation(post).words();
         let mut others = words(other).iter().peekable();
         let shared = words(post).iter().filter_map(|word| {
-            while others.next_if(|other| other.slot < word.slot).is_some() {}
-            others.next_if(|other| other.slot == word.slot).map(|other| other.weight * word.weight)
+            while others.next_if(|other| other.index() < word.index()).is_some() {}
+            others.next_if(|other| other.index() == word.index()).map(|other| other.weight() * word.weight())
         });
         shared.sum()
     }

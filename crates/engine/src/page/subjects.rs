@@ -1,5 +1,6 @@
 //! What one post is about.
 
+use ebbtide_models::sparse::unpack;
 use ebbtide_text::{TokenKind, for_each_token};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -42,7 +43,9 @@ impl Scene<'_> {
             let slot = model.vocabulary.slot(kind, term);
             let weight = match kind {
                 TokenKind::Hashtag => Some(f32::INFINITY),
-                TokenKind::Word => annotation.terms(kind).iter().find(|word| word.slot == slot).map(|word| word.weight),
+                TokenKind::Word => {
+                    annotation.terms(kind).iter().find(|word| word.index() == slot).map(|word| word.weight())
+                }
                 _ => None,
             };
             let term = term.trim_start_matches('#');
@@ -53,7 +56,7 @@ impl Scene<'_> {
             }
         });
         terms.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let topics = annotation.topics.iter().map(|&(id, share)| PostTopic { id, label: model.label(id), share });
+        let topics = unpack(annotation.topics()).map(|(id, share)| PostTopic { id, label: model.label(id), share });
         let tags = terms.into_iter().take(MOST_TAGS).map(|(_, term)| term);
         PostSubjects { post: view, topics: topics.collect(), tags: tags.collect() }
     }

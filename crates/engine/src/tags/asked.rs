@@ -1,7 +1,6 @@
 //! What a reader's own choice of tags adds to a score. It needs no training, so it acts on the next page.
 
 use ebbtide_models::sparse::{self, Vector};
-use ebbtide_text::TokenKind;
 
 use super::Held;
 use crate::history::PostIx;
@@ -48,9 +47,9 @@ impl<'a> AskedTags<'a> {
         let found = self.phrases.found_in(scene, post);
         let (tag, annotation) = (found.first().map(|&place| self.given[place]), scene.annotation(post));
         let on_topic =
-            annotation.topics.iter().map(|&(topic, share)| share * sparse::get(&self.topics, topic).min(1.0));
+            sparse::unpack(annotation.topics()).map(|(topic, share)| share * sparse::get(&self.topics, topic).min(1.0));
         let wanted = if tag.is_some() { HOLDS_GIVEN_TAG } else { ON_A_GIVEN_TOPIC * on_topic.sum::<f32>() };
-        let rejected = annotation.terms(TokenKind::Word).iter().any(|word| self.rejected.contains(&word.slot));
+        let rejected = annotation.words().iter().any(|word| self.rejected.contains(&word.index()));
         (wanted + if rejected { HOLDS_REJECTED_TAG } else { 0.0 }, tag)
     }
 }

@@ -3,7 +3,7 @@
 use ebbtide_events::Time;
 use ebbtide_models::sparse::{self, Matrix, Vector};
 use ebbtide_models::tags::{Correlations, TagSettings, TaggedPost, expand, walk};
-use ebbtide_text::TokenKind;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,7 @@ fn learn(view: View<'_>, reader: UserIx, cutoff: Time, idf: &[f32]) -> Vector {
         return Vec::new();
     }
     let words = |act: &&Act| {
-        let slots = view.annotation(act.post, cutoff).terms(TokenKind::Word).iter().map(|word| word.slot);
+        let slots = view.annotation(act.post, cutoff).words().iter().map(|word| word.index());
         slots.filter(|&slot| (slot as usize) < idf.len()).collect()
     };
     let words: Vec<Vec<u32>> = acts.iter().map(words).collect();

@@ -117,13 +117,14 @@ impl TagProfile {
 
     /// The cosine of the profile and a post's words.
     pub fn matches(&self, post: &Annotation) -> f32 {
-        let words = post.terms(TokenKind::Word);
-        words.iter().map(|word| sparse::get(&self.weights, word.slot)).sum::<f32>() / (words.len().max(1) as f32).sqrt()
+        let words = post.words();
+        words.iter().map(|word| sparse::get(&self.weights, word.index())).sum::<f32>()
+            / (words.len().max(1) as f32).sqrt()
     }
 
     /// The slot of the strongest learned tag among a post's words.
     pub fn best_learned(&self, post: &Annotation) -> Option<u32> {
-        let words = post.terms(TokenKind::Word).iter().map(|word| (word.slot, sparse::get(&self.learned, word.slot)));
+        let words = post.words().iter().map(|word| (word.index(), sparse::get(&self.learned, word.index())));
         sparse::indices(&sparse::strongest(words.filter(|&(_, weight)| weight > 0.0).collect(), 1)).next()
     }
 }

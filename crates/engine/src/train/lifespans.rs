@@ -57,7 +57,7 @@ impl<'a> Delays<'a> {
     /// The delays up to [`Delays::CAP`], as attention curves are fitted on them.
     pub fn samples(&self) -> Vec<Sample<'a>> {
         let samples = self.0.iter().flat_map(|post| {
-            let (topics, observable) = (&*post.annotation.topics, post.observed.min(Self::CAP).hours() as f32);
+            let (topics, observable) = (post.annotation.topics(), post.observed.min(Self::CAP).hours() as f32);
             let capped = post.delays.iter().filter(|delay| (0.0..=Self::CAP.hours()).contains(&delay.hours));
             capped.map(move |delay| Sample { reader: delay.user, topics, delay: delay.hours as f32, observable })
         });
@@ -67,6 +67,6 @@ impl<'a> Delays<'a> {
 
 pub(super) fn fit(view: View<'_>, until: Time) -> (Lifespans, Attention) {
     let delays = Delays::during(view, Time::MIN..until);
-    let topics = |post: &Annotation| post.topics.iter().map(|&(topic, _)| topic).collect();
+    let topics = |post: &Annotation| post.topics().iter().map(|topic| topic.index()).collect();
     rayon::join(|| delays.lifespans(Some(Delays::CAP), topics), || Attention::fit(&delays.samples(), Depth::Reader))
 }

@@ -15,7 +15,7 @@ use crate::vocabulary::Vocabulary;
 
 /// Only this many of the latest posts are read.
 const MOST_POSTS: usize = 400_000;
-const MOST_TERMS: usize = 100_000;
+
 /// A term in fewer posts is left to the slots that unknown terms share.
 const FEWEST_POSTS: u32 = 3;
 const AUTHORS_PER_JOB: usize = 2048;
@@ -70,6 +70,6 @@ fn commonest(tallies: Vec<Tally>) -> Vec<(u64, Box<str>, u32)> {
     let mut terms: Vec<_> = merged.into_iter().map(|(hash, (term, count))| (hash, term, count)).collect();
     terms.retain(|&(_, _, count)| count >= FEWEST_POSTS);
     terms.sort_unstable_by_key(|&(hash, _, count)| (Reverse(count), hash));
-    terms.truncate(MOST_TERMS);
+    terms.truncate(Vocabulary::MOST_TERMS);
     terms
 }

@@ -16,13 +16,15 @@ use serde::{Deserialize, Serialize};
 pub use curve::Curve;
 use curve::{Observation, Offset};
 
+use crate::sparse::{Packed, unpack};
+
 /// One engagement.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
     /// Who engaged.
     pub reader: u64,
     /// The post's topics and their shares, at any scale. May be empty.
-    pub topics: &'a [(u32, f32)],
+    pub topics: &'a [Packed],
     /// The post's age at the engagement.
     pub delay: f32,
     /// The longest delay that would have been recorded: the post's age when the data ends, or a cap if that is less.
@@ -114,17 +116,17 @@ impl Curves {
 
     /// The curve for a post with these topic shares, at any scale. With none, it is the curve of a typical post.
     #[inline]
-    pub fn curve(&self, topics: &[(u32, f32)]) -> Curve {
+    pub fn curve(&self, topics: &[Packed]) -> Curve {
         Curve::new(self.offset(topics))
     }
 
     /// The half-life of posts wholly about `topic`.
     pub fn half_life(&self, topic: u32) -> f32 {
-        self.curve(&[(topic, 1.0)]).half_life()
+        self.curve(&[Packed::new(topic, 1.0)]).half_life()
     }
 
     #[inline]
-    fn offset(&self, topics: &[(u32, f32)]) -> Offset {
+    fn offset(&self, topics: &[Packed]) -> Offset {
         let mut sum = self.overall;
         for (topic, share) in shares(topics) {
             sum += self.by_topic.get(topic as usize).copied().unwrap_or_default() * share;
@@ -134,9 +136,9 @@ impl Curves {
 }
 
 #[inline]
-fn shares(topics: &[(u32, f32)]) -> impl Iterator<Item = (u32, f32)> {
-    let scale = topics.iter().map(|&(_, share)| share).sum::<f32>().max(f32::MIN_POSITIVE).recip();
-    topics.iter().map(move |&(topic, share)| (topic, share * scale))
+fn shares(topics: &[Packed]) -> impl Iterator<Item = (u32, f32)> {
+    let scale = topics.iter().map(|topic| topic.weight()).sum::<f32>().max(f32::MIN_POSITIVE).recip();
+    unpack(topics).map(move |(topic, share)| (topic, share * scale))
 }
 
 #[cfg(test)]

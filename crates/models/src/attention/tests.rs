@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::*;
 
-const TOPICS: [&[(u32, f32)]; 2] = [&[(0, 1.0)], &[(1, 1.0)]];
+const TOPICS: [&[Packed]; 2] = [&[Packed::new(0, 1.0)], &[Packed::new(1, 1.0)]];
 
 /// Draws `count` log-logistic delays and keeps those that came while the post could be observed.
 fn planted(reader: u64, topic: usize, half_life: f32, count: usize, horizon: f32) -> Vec<Sample<'static>> {

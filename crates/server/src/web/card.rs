@@ -49,7 +49,7 @@ impl Card {
         Some(Self {
             item,
             key: facts.key,
-            topic: engine.view().annotation(post, now).topics.first().map(|&(topic, _)| topic),
+            topic: engine.view().annotation(post, now).topics().first().map(|topic| topic.index()),
             answerable: false,
             now,
             public: facts.public,
