@@ -138,7 +138,7 @@ impl Lesson {
         eprintln!("{}: {} cases", self.question.name(), self.second.len());
         let (first, second) =
             (Scorer::fit_first(&self.first, None, SEED), Scorer::fit_second(&self.second, None, SEED));
-        (self.question, Scorer { first, second: vec![second] })
+        (self.question, Scorer::new(first, second))
     }
 }
 

@@ -47,6 +47,7 @@ impl Filters {
         })
     }
 
+    #[inline]
     fn has_muted_word(&self, history: &History, post: PostIx, at: Time) -> bool {
         self.muted_words.as_ref().is_some_and(|muted| {
             let content = history.content(post, at);

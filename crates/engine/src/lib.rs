@@ -32,6 +32,7 @@ mod content;
 mod describe;
 mod engine;
 mod features;
+mod fetch;
 mod filters;
 pub mod history;
 mod model;

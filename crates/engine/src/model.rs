@@ -9,6 +9,7 @@ use ebbtide_models::kernels::add_scaled;
 use ebbtide_models::lda::TopicModel;
 use ebbtide_models::lifespan::Lifespans;
 use ebbtide_models::network::Network;
+use ebbtide_models::trees::Trees;
 use serde::{Deserialize, Serialize};
 
 use crate::features::Row;
@@ -65,6 +66,8 @@ pub struct Scorer {
     pub first: Network,
     /// Their mean score orders the finalists, from all features.
     pub second: Vec<Network>,
+    /// Corrects that mean.
+    pub trees: Trees,
 }
 
 /// Mean reciprocal ranks on the latest events, which the scorer had not been fitted on when it was measured.
@@ -130,6 +133,7 @@ impl Scorer {
         for network in &self.second {
             add_scaled(&mut means, (self.second.len() as f32).recip(), &network.score(rows));
         }
+        self.trees.correct(rows, &mut means);
         means
     }
 

@@ -55,7 +55,7 @@ fn typical_row(scene: &Scene<'_>) -> [f32; Row::WIDTH] {
 }
 
 /// What can truly be said for a group, given a post's features.
-fn wording(group: Group, Row { glance, detail }: &Row) -> Option<Wording> {
+fn wording(group: Group, Row { glance, detail, .. }: &Row) -> Option<Wording> {
     Some(match group {
         Group::Freshness if glance.since_delivery < 60.0 => |_| Some("it has just arrived".into()),
         Group::Freshness if glance.since_delivery < 12.0 * 60.0 => |_| Some("it is recent".into()),

@@ -11,7 +11,7 @@ use crate::features::Signals;
 use crate::filters::Filters;
 use crate::history::{History, PostFacts, PostIx, UserFacts, UserIx};
 use crate::query::{Query, Question, Scope};
-use crate::ranker::{DROPPED, Ranker};
+use crate::ranker::{DROPPED, Ranker, best_first};
 
 /// What a [`Ranker`] scores. It may read posts and others' responses to them before [`at`](Self::at), and all else
 /// before [`habits_until`](Self::habits_until).
@@ -32,7 +32,7 @@ pub struct Scene<'a> {
     /// Posts that arrived after this one are not candidates, whatever times they claim.
     pub(crate) last_arrival: PostIx,
     candidates: Vec<Candidate>,
-    signals: OnceCell<Signals>,
+    signals: OnceCell<Signals<'a>>,
 }
 
 /// A candidate, by its place in [`Scene::candidates`], and its score.
@@ -110,6 +110,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether the reader may see a post that is known at this moment.
+    #[inline]
     pub fn may_show(&self, post: PostIx) -> bool {
         post <= self.last_arrival
             && self.post(post).known < self.at
@@ -128,11 +129,13 @@ impl<'a> Scene<'a> {
             let key = |ranked: &Ranked| self.post(self.candidates[ranked.candidate].post).key;
             ranking.sort_by_cached_key(|ranked| xxhash_rust::xxh3::xxh3_64_with_seed(&key(ranked).to_le_bytes(), seed));
         }
-        ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
-        ranking
+        best_first(ranking.iter().map(|ranked| ranked.score), usize::MAX)
+            .into_iter()
+            .map(|place| ranking[place])
+            .collect()
     }
 
-    pub(crate) fn signals(&self) -> &Signals {
+    pub(crate) fn signals(&self) -> &Signals<'a> {
         self.signals.get_or_init(|| Signals::new(self))
     }
 }

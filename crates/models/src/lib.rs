@@ -12,3 +12,4 @@ pub mod network;
 pub mod sparse;
 pub mod svr;
 pub mod tags;
+pub mod trees;

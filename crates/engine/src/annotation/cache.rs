@@ -37,6 +37,11 @@ impl Annotations {
         Annotation::wrap_ref(made.get_or_init(|| Annotation::encode(&history.content(post, cutoff), model)))
     }
 
+    #[inline]
+    pub fn is_made(&self, version: ContentIx) -> bool {
+        self.by_version[version.0 as usize].get().is_some()
+    }
+
     /// A version's appeal to the content model's crowd, worked out on first use.
     pub fn appeal(&self, version: ContentIx, work_out: impl FnOnce() -> f32) -> f32 {
         let kept = &self.appeals[version.0 as usize];

@@ -45,10 +45,16 @@ struct Head {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Shape {
-    pub characters_in_eights: u8,
+    pub characters: u16,
+    /// Emoji and the like.
+    pub symbols: u8,
+    /// How many characters in a hundred are capitals.
+    pub capitals: u8,
     pub lines: u8,
     pub exclamations: u8,
     pub asks: u8,
+    /// It stops without a full stop, as a post that the next one continues does.
+    pub open_ended: u8,
     /// It opens in lower case or with a mention, as the middle of a conversation does.
     pub continues: u8,
     pub has_media: u8,
@@ -172,8 +178,13 @@ fn place_of(kind: TokenKind) -> usize {
 impl Shape {
     fn of(content: &Content<'_>) -> Self {
         let count = |wanted: u8| content.text.bytes().filter(|&byte| byte == wanted).count().min(255) as u8;
+        let among = |is_one: fn(&char) -> bool| content.text.chars().filter(is_one).count();
+        let characters = content.text.chars().count();
         Self {
-            characters_in_eights: content.text.chars().count().div_ceil(8).min(255) as u8,
+            characters: characters.min(2000) as u16,
+            symbols: among(|&it| it > '\u{2100}' && !it.is_alphanumeric()).min(255) as u8,
+            capitals: (100 * among(|it| it.is_uppercase()) / (characters + 10)) as u8,
+            open_ended: content.text.ends_with(|end: char| end.is_alphanumeric() || end == '…').into(),
             lines: count(b'\n'),
             exclamations: count(b'!'),
             asks: count(b'?').min(1),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use super::flood::{self, Run};
-use crate::history::{Act, ActKind, History, PostIx, UserIx};
+use crate::history::{Act, ActKind, Acts, History, PostIx, UserIx, each_before};
 use crate::scene::Scene;
 
 impl History {
@@ -19,7 +19,8 @@ impl History {
 
     /// Whether anything was delivered to the reader before `cutoff`.
     pub fn has_deliveries(&self, reader: UserIx, cutoff: Time) -> bool {
-        self.runs(reader, Time::MIN..cutoff).flat_map(|run| run.acts).any(|act| self.is_delivery(act, cutoff))
+        let mut acts = self.sources(reader, Time::MIN..cutoff).flat_map(|(_, acts, span)| acts.during(span));
+        acts.any(|act| self.is_delivery(act, cutoff))
     }
 
     /// Whether an existing post was delivered to the reader at any time before `cutoff`.
@@ -36,14 +37,29 @@ impl History {
         responses.filter(move |act| self.delivers(act, cutoff) && self.follows(reader, act.user, act.time.next()))
     }
 
-    /// Lists that hold every delivery to the reader during `window`, among responses that deliver nothing.
-    fn runs(&self, reader: UserIx, window: Range<Time>) -> impl Iterator<Item = Run<'_>> {
+    /// Lists that hold every delivery to the reader during `window`, among responses that deliver nothing. Each comes
+    /// with its account, if it has one, and the time for which it counts.
+    fn sources(
+        &self,
+        reader: UserIx,
+        window: Range<Time>,
+    ) -> impl Iterator<Item = (Option<UserIx>, &Acts, Range<Time>)> {
         let (start, end, facts) = (window.start, window.end, self.user(reader));
         let followed = facts.follows.spans().flat_map(move |(followee, held)| {
             let (facts, span) = (self.user(followee), held.start.max(start)..held.end.min(end));
-            [&facts.posts, &facts.responses].map(|list| Run { source: Some(followee), acts: list.during(span.clone()) })
+            [&facts.posts, &facts.responses].map(|list| (Some(followee), list, span.clone()))
         });
-        [Run { source: None, acts: facts.given().during(window) }].into_iter().chain(followed)
+        [(None, facts.given(), window)].into_iter().chain(followed)
+    }
+
+    /// What those lists hold for their times, where that is anything.
+    fn runs(&self, reader: UserIx, window: Range<Time>) -> Vec<Run<'_>> {
+        let sources: Vec<_> = self.sources(reader, window).collect();
+        let until_end = each_before(sources.iter().map(|(_, acts, span)| (&acts[..], span.end)));
+        let too_early = each_before(until_end.iter().zip(&sources).map(|(&acts, (.., span))| (acts, span.start)));
+        let cuts = sources.iter().zip(until_end).zip(too_early);
+        let runs = cuts.map(|((&(source, ..), acts), early)| Run { source, acts: &acts[early.len()..] });
+        runs.filter(|run| !run.acts.is_empty()).collect()
     }
 
     #[inline]
@@ -76,7 +92,7 @@ pub(super) fn in_window(scene: &Scene<'_>) -> Vec<Candidate> {
         candidate.first_delivered = candidate.first_delivered.min(time);
         candidate.deliveries += 1;
     };
-    let runs: Vec<Run<'_>> = history.runs(reader, scene.start..scene.at).filter(|run| !run.acts.is_empty()).collect();
+    let runs = history.runs(reader, scene.start..scene.at);
     match flood::thin(scene, &runs) {
         Some(acts) => acts.into_iter().for_each(deliver),
         None => runs.iter().flat_map(|run| run.acts).for_each(deliver),

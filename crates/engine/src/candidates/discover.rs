@@ -65,13 +65,13 @@ fn is_discoverable(scene: &Scene<'_>, post: PostIx) -> bool {
         && scene.reader.is_none_or(|reader| !scene.history().was_delivered(reader, post, scene.at))
 }
 
-struct Found<'a> {
-    scene: &'a Scene<'a>,
+struct Found<'s, 'a> {
+    scene: &'s Scene<'a>,
     /// Each post met so far, and whether it can be discovered.
     verdicts: FxHashMap<PostIx, bool>,
 }
 
-impl Found<'_> {
+impl Found<'_, '_> {
     fn take(&mut self, count: usize, posts: impl Iterator<Item = PostIx>) {
         // A late arrival must not push out a post that an earlier page had found.
         let posts = posts.filter(|&post| post <= self.scene.last_arrival);

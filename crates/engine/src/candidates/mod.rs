@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use index::PostIndex;
 
+use crate::fetch::fetch;
 use crate::history::PostIx;
 use crate::query::Scope;
 use crate::scene::Scene;
@@ -45,6 +46,10 @@ pub(crate) fn gather(scene: &Scene<'_>, scope: &Scope) -> Vec<Candidate> {
         Scope::AllPublic => undelivered(discover::scan(scene)),
         Scope::Given(ids) => given(scene, ids),
     };
+    let posts = || candidates.iter().map(|candidate| scene.post(candidate.post));
+    fetch(posts().map(|post| post.public ^ post.exists() ^ post.responses.is_empty()));
+    fetch(posts().map(|post| scene.history().user(post.author).hidden));
+    fetch(posts().map(|post| post.responses.last().is_some_and(|act| act.estimated)));
     let chosen_by_caller = matches!(scope, Scope::Given(_));
     candidates
         .retain(|candidate| scene.may_show(candidate.post) && (chosen_by_caller || is_new(scene, candidate.post)));

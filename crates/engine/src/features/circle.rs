@@ -1,8 +1,9 @@
 //! How close an author's circle is to the reader's, which says something even of authors they never responded to.
 
+use super::author::Author;
 use super::habits::Habits;
-use super::{NEVER, flag, minutes};
-use crate::history::UserIx;
+use super::{NEVER, flag, last, minutes};
+
 use crate::scene::Scene;
 
 const FOLLOWEES_SAMPLED: usize = 16;
@@ -20,11 +21,11 @@ pub(super) struct Circle {
 }
 
 impl Circle {
-    pub fn of(scene: &Scene<'_>, habits: &Habits, author: UserIx) -> Self {
+    pub fn of(scene: &Scene<'_>, habits: &Habits, author: &Author<'_>) -> Self {
         let (history, until) = (scene.history(), scene.habits_until);
-        let facts = history.user(author);
-        let follows_reader = scene.reader.is_some_and(|reader| history.follows(author, reader, until));
-        let last_act = [&facts.posts, &facts.responses].into_iter().filter_map(|acts| acts.before(until).last());
+        let facts = history.user(author.user);
+        let follows_reader = scene.reader.is_some_and(|reader| history.follows(author.user, reader, until));
+        let last_act = [author.posts, facts.responses.before(until)].into_iter().filter_map(<[_]>::last);
         let since_active = last_act.map(|act| minutes(until - act.time)).fold(NEVER, f32::min);
         let mut circle = Self { follows_reader, since_active, ..Self::default() };
 
@@ -35,7 +36,7 @@ impl Circle {
         }
         circle.shared_followees /= followees;
 
-        let audience = facts.received.latest(until, RESPONSES_SAMPLED);
+        let audience = last(author.received, RESPONSES_SAMPLED);
         let weight = 1.0 / (audience.len() as f32 + 4.0);
         for pair in audience.iter().map(|act| habits.pair(act.user)) {
             circle.likeness += weight * pair.peer.likeness;

@@ -6,50 +6,31 @@ use ebbtide_text::TokenKind;
 
 use super::circle::Circle;
 use super::crowd::Crowd;
-use super::glance::Author;
-use super::habits::Habits;
-use super::table::{Detail, Glance};
+
+use super::table::Detail;
 use super::taste::{ENGAGED, RECENT, SESSION, WRITTEN};
-use super::{HOUR, NEVER, Signals, fade, flag, minutes};
-use crate::annotation::Annotation;
-use crate::candidates::Candidate;
+use super::{Finalist, HOUR, NEVER, Signals, fade, flag, minutes};
+
 use crate::content;
-use crate::history::{PostFacts, PostIx};
-use crate::scene::Scene;
+use crate::history::{PostIx, recently_before};
 
 const RESPONSES_IN_SESSION: usize = 8;
 
-/// One candidate, with all that its features are made from.
-struct Finalist<'a> {
-    scene: &'a Scene<'a>,
-    signals: &'a Signals,
-    habits: &'a Habits,
-    candidate: &'a Candidate,
-    post: &'a PostFacts,
-    annotation: &'a Annotation,
-    author: &'a Author,
-    glance: &'a Glance,
-}
+impl Finalist<'_, '_> {
+    pub fn detail(&self) -> Detail {
+        let mut detail = Detail::default();
+        self.session(&mut detail);
+        self.author(&mut detail);
+        self.mentions(&mut detail);
+        self.crowd(&mut detail);
+        self.text(&mut detail);
+        self.lifespans(&mut detail);
+        self.thread(&mut detail);
+        self.shape(&mut detail);
+        self.context(&mut detail);
+        detail
+    }
 
-pub(super) fn of(scene: &Scene<'_>, signals: &Signals, place: usize) -> Detail {
-    let candidate = &scene.candidates()[place];
-    let (post, annotation) = (scene.post(candidate.post), scene.annotation(candidate.post));
-    let (author, glance) = (&signals.authors[&post.author], &signals.glances[place]);
-    let finalist = Finalist { scene, signals, habits: &signals.habits, candidate, post, annotation, author, glance };
-    let mut detail = Detail::default();
-    finalist.session(&mut detail);
-    finalist.author(&mut detail);
-    finalist.mentions(&mut detail);
-    finalist.crowd(&mut detail);
-    finalist.text(&mut detail);
-    finalist.lifespans(&mut detail);
-    finalist.thread(&mut detail);
-    finalist.shape(&mut detail);
-    finalist.context(&mut detail);
-    detail
-}
-
-impl Finalist<'_> {
     fn session(&self, detail: &mut Detail) {
         let Self { scene, habits, candidate, post, .. } = self;
         let last = habits.latest_responses.first();
@@ -62,8 +43,7 @@ impl Finalist<'_> {
         detail.last_age = minutes(last_time - last_written);
         detail.actions_since_delivery =
             habits.latest_actions.partition_point(|&time| time > candidate.first_delivered) as f32;
-        detail.passed_over =
-            minutes(post.written - self.author.pair.last_engaged.map_or(Time::MIN, |(_, written)| written));
+        detail.passed_over = minutes(post.written - self.pair.last_engaged.map_or(Time::MIN, |(_, written)| written));
         let responders = post.responses.latest(scene.at, RESPONSES_IN_SESSION);
         for own in habits.latest_responses.iter().take(RESPONSES_IN_SESSION) {
             let (weight, engaged) = (10.0 * fade(minutes(scene.at - own.time), 30.0), scene.post(own.post));
@@ -77,27 +57,27 @@ impl Finalist<'_> {
     }
 
     fn author(&self, detail: &mut Detail) {
-        let Self { scene, habits, post, author, .. } = self;
+        let Self { scene, habits, author, .. } = self;
         detail.author_candidates = author.candidates;
-        detail.share_of_engagements = 1000.0 * author.pair.engaged / (habits.responses + 3.0);
-        detail.engaged_this_week = 10.0 * author.pair.engaged_this_week;
-        detail.engaged_quickly = 100.0 * author.pair.engaged_quickly / (author.pair.engaged + 2.0);
-        detail.author_likeness = 300.0 * author.pair.peer.likeness;
-        let circle = author.circle.get_or_init(|| Circle::of(scene, habits, post.author));
+        detail.share_of_engagements = 1000.0 * self.pair.engaged / (habits.responses + 3.0);
+        detail.engaged_this_week = 10.0 * self.pair.engaged_this_week;
+        detail.engaged_quickly = 100.0 * self.pair.engaged_quickly / (self.pair.engaged + 2.0);
+        detail.author_likeness = 300.0 * self.pair.peer.likeness;
+        let circle = author.circle.get_or_init(|| Circle::of(scene, habits, author));
         detail.author_follows_reader = flag(circle.follows_reader);
         detail.shared_followees = 20.0 * circle.shared_followees;
         detail.audience_likeness = 1000.0 * circle.likeness;
         detail.audience_trust = 1000.0 * circle.trust;
         detail.audience_followed = 20.0 * circle.followed;
         detail.since_author_active = circle.since_active;
-        detail.author_agreement = 300.0 * author.pair.peer.agreement;
+        detail.author_agreement = 300.0 * self.pair.peer.agreement;
     }
 
     fn mentions(&self, detail: &mut Detail) {
-        let Self { scene, habits, annotation, author, .. } = self;
-        detail.author_mentions_reader = author.pair.mentions_reader;
+        let Self { scene, habits, annotation, .. } = self;
+        detail.author_mentions_reader = self.pair.mentions_reader;
         detail.since_author_engaged =
-            author.pair.last_engaged_reader.map_or(NEVER, |time| minutes(scene.habits_until - time));
+            self.pair.last_engaged_reader.map_or(NEVER, |time| minutes(scene.habits_until - time));
         detail.mention_count = annotation.mentions().len() as f32;
         for user in annotation.mentions().filter(|&user| Some(user) != scene.reader) {
             let pair = habits.pair(user);
@@ -107,7 +87,7 @@ impl Finalist<'_> {
         }
         detail.mention_rate = 100.0 * (habits.mentions_taken + 0.5) / (habits.mentions + 10.0);
         detail.mention_share = 30.0 * (habits.mentions_taken + 0.3) / (habits.responses + 3.0);
-        detail.author_mentions_taken = author.pair.mentions_taken;
+        detail.author_mentions_taken = self.pair.mentions_taken;
         let place = annotation.mentions().position(|user| Some(user) == scene.reader);
         detail.mention_place = place.map_or(0.0, |place| 8.0 / (place + 1) as f32);
         detail.names_reader = self.signals.taste.own_name_in(annotation);
@@ -164,12 +144,12 @@ impl Finalist<'_> {
     }
 
     fn lifespans(&self, detail: &mut Detail) {
-        let Self { habits, author, glance, .. } = self;
+        let Self { habits, glance, .. } = self;
         let (curve, age_hours) = (habits.curves.curve(self.annotation.topics()), glance.age / HOUR);
         detail.attention_rate = 1000.0 * curve.log_rate(age_hours).exp();
         detail.attention_left = 30.0 * curve.remaining(age_hours);
         detail.half_life = HOUR * curve.half_life();
-        let author_delay = (author.pair.log_delays + habits.rhythm.mean_log_delay()) / (author.pair.engaged + 1.0);
+        let author_delay = (self.pair.log_delays + habits.rhythm.mean_log_delay()) / (self.pair.engaged + 1.0);
         detail.author_delay = author_delay.exp2();
         detail.age_against_delay = squash(glance.age) - author_delay;
         let (near, shorter) = habits.rhythm.shares_of_delay(glance.age);
@@ -182,9 +162,7 @@ impl Finalist<'_> {
         (detail.is_quote, detail.is_reply) =
             (flag(annotation.quote_of().is_some()), flag(annotation.reply_to().is_some()));
         detail.responded_before = self.responded_to(candidate.post);
-        if let Some(parent) =
-            annotation.quote_of().or(annotation.reply_to()).filter(|&parent| scene.post(parent).known < scene.at)
-        {
+        if let Some(parent) = self.known_parent() {
             let facts = scene.post(parent);
             detail.responds_to_reader = flag(Some(facts.author) == scene.reader);
             detail.parent_engaged = self.responded_to(parent);
@@ -193,17 +171,24 @@ impl Finalist<'_> {
         }
         // A neighbour that the reader was not delivered may be known only because of the reader's own engagement.
         (detail.gap_before, detail.gap_after) = (NEVER, NEVER);
-        if self.author.pair.followed {
-            let posts = scene.history().user(post.author).posts.before(scene.at);
-            let (earlier, later) = posts.split_at(posts.partition_point(|act| act.time < post.known));
+        if self.pair.followed {
+            let all = &scene.history().user(post.author).posts;
+            let posts = if scene.at == scene.habits_until { self.author.posts } else { all.before(scene.at) };
+            let [earlier, before_window] = [post.known, scene.start].map(|cutoff| recently_before(posts, cutoff));
+            let later = &posts[earlier.len()..];
             let gap = |other: PostIx| minutes(post.written - scene.post(other).written).abs();
             if let Some(previous) = earlier.last() {
                 (detail.gap_before, detail.engaged_previous) = (gap(previous.post), self.responded_to(previous.post));
             }
             detail.gap_after = later.iter().find(|act| act.post != candidate.post).map_or(NEVER, |next| gap(next.post));
-            detail.author_posts_today =
-                scene.history().user(post.author).posts.during(scene.start..scene.at).len() as f32;
+            detail.author_posts_today = (posts.len() - before_window.len()) as f32;
         }
+    }
+
+    /// The post that this one quotes or answers.
+    pub fn known_parent(&self) -> Option<PostIx> {
+        let parent = self.annotation.quote_of().or(self.annotation.reply_to());
+        parent.filter(|&parent| self.scene.post(parent).known < self.scene.at)
     }
 
     /// 0 if the reader has not responded to the post, and more the more recently they did.
@@ -216,9 +201,13 @@ impl Finalist<'_> {
 
     fn shape(&self, detail: &mut Detail) {
         let (annotation, shape) = (self.annotation, self.annotation.shape());
-        detail.characters = 8.0 * f32::from(shape.characters_in_eights);
+        detail.characters = shape.characters.into();
         detail.lines = shape.lines.into();
         detail.exclamations = shape.exclamations.into();
+        detail.symbols = shape.symbols.into();
+        detail.capitals = shape.capitals.into();
+        detail.word_count = annotation.words().len() as f32;
+        detail.open_ended = shape.open_ended.into();
         detail.asks = shape.asks.into();
         detail.continues = shape.continues.into();
         detail.has_link_or_media = annotation.terms(TokenKind::Link).len() as f32 + f32::from(shape.has_media);

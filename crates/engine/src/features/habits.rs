@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::pair::{Pair, Pairs};
 use super::rhythm::{Rhythm, TYPICAL_DELAY};
-use super::{DAY, fade, fetch, flag, minutes};
-use crate::history::{Act, PostIx, UserFacts, UserIx};
+use super::{DAY, fade, flag, minutes};
+use crate::fetch::fetch;
+use crate::history::{Act, PostIx, UserFacts, UserIx, count_about, each_before};
 use crate::scene::Scene;
 
 const REMEMBERED_RESPONSES: usize = 1500;
@@ -124,9 +125,9 @@ impl Habits {
             }
         }
         let span = span_of(scene, own_responses);
-        for (user, peer) in self.pairs.peers() {
-            peer.weigh(self.compared, history.user(user).responses.count_about(span, until));
-        }
+        let theirs = each_before(self.pairs.peers().map(|(user, _)| (&history.user(user).responses[..], until)));
+        let counts: Vec<f32> = theirs.into_iter().map(|acts| count_about(acts, span, until)).collect();
+        self.pairs.peers().zip(counts).for_each(|((_, peer), count)| peer.weigh(self.compared, count));
     }
 
     fn add_posts(&mut self, scene: &Scene<'_>, reader: &UserFacts) {
@@ -165,7 +166,7 @@ impl Habits {
 }
 
 /// Latest first.
-fn responses_to_others<'a>(scene: &Scene<'_>, reader: &'a UserFacts) -> Vec<&'a Act> {
+pub(super) fn responses_to_others<'a>(scene: &Scene<'_>, reader: &'a UserFacts) -> Vec<&'a Act> {
     let (until, latest) = (scene.habits_until, reader.responses.latest(scene.habits_until, REMEMBERED_RESPONSES));
     fetch(latest.iter().map(|act| scene.post(act.post).exists()));
     let counts = |act: &&Act| {

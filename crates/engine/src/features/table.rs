@@ -127,9 +127,28 @@ features! {
         Lifespans: attention_rate attention_left half_life age_against_delay author_delay delay_density delay_passed;
         Threads: is_quote is_reply responds_to_reader parent_engaged parent_affinity parent_responses responded_before
             gap_before gap_after engaged_previous;
-        Shape: characters lines exclamations asks continues has_link_or_media hashtag_count;
+        Shape: characters word_count lines exclamations symbols capitals asks continues open_ended
+            has_link_or_media hashtag_count;
         Context: candidates reader_posts window reader_follows variety followed_share second_share responses_this_week
             usual_popularity;
+    }
+}
+
+features! {
+    /// What only a catch-up's finalists get. With no recency to go on, these are worth their time there.
+    Hindsight {
+        Freshness: written_after_last_action;
+        Author: engaged_of_last_few engaged_of_last_many posts_since_engaged engaged_popularity popularity_over_engaged
+            same_follows;
+        Mentions: mentioned_responders mentioned_responder_share mentioned_peer_likeness author_mentions
+            author_mention_rate;
+        Peers: new_likeness unprompted_likeness best_recent_agreement mean_shared_authors best_shared_authors
+            singled_out singled_out_by_peers;
+        Popularity: new_responses;
+        Words: like_engaged_of_author like_usual_of_author;
+        Lifespans: active_soon_after active_at_all_after;
+        Threads: parent_likeness parent_mentions_reader continues_own;
+        Shape: usual_quoting usual_mentioning usual_linking usual_tagging;
     }
 }
 
@@ -139,13 +158,14 @@ features! {
 pub(crate) struct Row {
     pub glance: Glance,
     pub detail: Detail,
+    pub hindsight: Hindsight,
 }
 
 impl Row {
-    pub const WIDTH: usize = Glance::GROUPS.len() + Detail::GROUPS.len();
+    pub const WIDTH: usize = Glance::GROUPS.len() + Detail::GROUPS.len() + Hindsight::GROUPS.len();
 
     /// Each column's group. A [`Glance`] is the first columns.
     pub fn groups() -> impl Iterator<Item = Group> {
-        Glance::GROUPS.iter().chain(Detail::GROUPS).copied()
+        Glance::GROUPS.iter().chain(Detail::GROUPS).chain(Hindsight::GROUPS).copied()
     }
 }

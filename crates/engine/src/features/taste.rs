@@ -1,12 +1,13 @@
 //! The terms and topics of what a reader engaged with and wrote, over the long and the short term.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 
 use ebbtide_events::Time;
 use ebbtide_models::sparse::{Packed, Vector, unpack};
 use ebbtide_text::{TokenKind, for_each_token};
 
-use super::{DAY, HOUR, fade, fetch_annotations, minutes};
+use super::{DAY, HOUR, fade, fetch_annotations, last, minutes};
 use crate::annotation::Annotation;
 use crate::history::{Act, ActKind, History, UserFacts, UserIx};
 use crate::scene::Scene;
@@ -14,6 +15,12 @@ use crate::vocabulary::Vocabulary;
 
 const REMEMBERED_RESPONSES: usize = 300;
 const REMEMBERED_POSTS: usize = 200;
+/// Of a long post only the rarest terms count, so that every place fits 16 bits.
+const WORDS_PER_POST: usize = 100;
+const ENTITIES_PER_POST: usize = 30;
+const _: () = assert!((REMEMBERED_RESPONSES + REMEMBERED_POSTS) * (WORDS_PER_POST + ENTITIES_PER_POST) < 1 << 16);
+/// Places are added this many at a time.
+const ROOM: usize = 2048;
 
 /// A weight in each of four profiles, side by side so that one lookup reads them all.
 pub(crate) type Weights = [f32; 4];
@@ -24,13 +31,16 @@ pub(crate) const SESSION: usize = 3;
 
 thread_local! {
     /// An all-zero table left by the last request, because clearing a few slots is far cheaper than a new table.
-    static SPARE_TABLE: Cell<Vec<Weights>> = const { Cell::new(Vec::new()) };
+    static SPARE_PLACES: Cell<Vec<u16>> = const { Cell::new(Vec::new()) };
 }
 
 /// A reader's four profiles.
 pub(crate) struct Taste {
-    by_slot: Vec<Weights>,
-    used_slots: Vec<u32>,
+    /// For each slot, its place in `slots` and `weights`. Two small tables stay in the cache where one large would not.
+    places: Vec<u16>,
+    /// The first place is that of every term which the profiles lack.
+    slots: Vec<u32>,
+    weights: Vec<Weights>,
     by_topic: Vec<Weights>,
     word_scale: Weights,
     topic_scale: Weights,
@@ -53,11 +63,12 @@ impl Taste {
         let acts: Vec<&Act> =
             scene.reader.into_iter().flat_map(|reader| remembered_posts(scene.history(), reader, until)).collect();
         let annotations = fetch_annotations(scene, acts.iter().map(|act| act.post), until);
-        let mut by_slot = SPARE_TABLE.take();
-        by_slot.resize(text.vocabulary.slot_count(), [0.0; 4]);
+        let mut places = SPARE_PLACES.take();
+        places.resize(text.vocabulary.slot_count(), 0);
         let mut taste = Self {
-            by_slot,
-            used_slots: Vec::with_capacity(annotations.iter().map(|post| post.all_terms().len()).sum()),
+            places,
+            slots: vec![0],
+            weights: vec![[0.0; 4]],
             by_topic: vec![[0.0; 4]; text.topics.topic_count()],
             word_scale: [0.0; 4],
             topic_scale: [0.0; 4],
@@ -66,11 +77,11 @@ impl Taste {
         };
         let strengths: Vec<Weights> = acts.iter().map(|act| strength(act, until)).collect();
         let posts = || annotations.iter().zip(strengths.iter().copied());
-        taste.add_terms(posts().map(|(post, strength)| (post.words(), strength)));
-        taste.word_scale = unit_scale(taste.used_slots.iter().map(|&slot| taste.of_slot(slot)));
-        let uses = taste.used_slots.iter().map(|&slot| taste.uses(slot, &text.vocabulary));
+        taste.add_terms(posts().map(|(post, strength)| (last(post.words(), WORDS_PER_POST), strength)));
+        taste.word_scale = unit_scale(taste.weights.iter().copied());
+        let uses = taste.slots.iter().zip(&taste.weights).map(|(&slot, &held)| uses(held, slot, &text.vocabulary));
         taste.use_scale = (uses.sum::<f32>() + f32::EPSILON).recip();
-        taste.add_terms(posts().map(|(post, strength)| (post.entities(), strength)));
+        taste.add_terms(posts().map(|(post, strength)| (last(post.entities(), ENTITIES_PER_POST), strength)));
         for (post, strength) in posts() {
             unpack(post.topics()).for_each(|(topic, share)| add(&mut taste.by_topic[topic as usize], share, strength));
         }
@@ -78,37 +89,38 @@ impl Taste {
         taste
     }
 
-    /// Whether a slot is new cannot be foretold, so each is noted without a branch and kept only if it was.
+    /// Whether a term is new cannot be foretold, so each is offered the next place without a branch.
     fn add_terms<'a>(&mut self, posts: impl Iterator<Item = (&'a [Packed], Weights)>) {
-        let mut used = self.used_slots.len();
-        self.used_slots.resize(self.used_slots.capacity(), 0);
-        let (by_slot, used_slots) = (&mut self.by_slot[..], &mut self.used_slots[..]);
+        let mut next = self.slots.len();
         for (terms, strength) in posts {
+            if self.slots.len() < next + terms.len() {
+                self.slots.resize(next + terms.len() + ROOM, 0);
+                self.weights.resize(self.slots.len(), [0.0; 4]);
+            }
+            let (places, slots, weights) = (&mut self.places[..], &mut self.slots[..], &mut self.weights[..]);
             for (slot, weight) in unpack(terms) {
-                let weights = &mut by_slot[slot as usize];
-                used_slots[used] = slot;
-                used += usize::from(weights[RECENT] == 0.0);
-                add(weights, weight, strength);
+                let place = &mut places[slot as usize];
+                let is_new = *place == 0;
+                *place = select_unpredictable(is_new, next as u16, *place);
+                slots[next] = slot;
+                next += usize::from(is_new);
+                add(&mut weights[usize::from(*place)], weight, strength);
             }
         }
-        self.used_slots.truncate(used);
+        self.slots.truncate(next);
+        self.weights.truncate(next);
     }
 
     /// A term's share of those that the reader engaged with and wrote.
     #[inline]
     pub fn share_of_use(&self, slot: u32, vocabulary: &Vocabulary) -> f32 {
-        self.uses(slot, vocabulary) * self.use_scale
-    }
-
-    #[inline]
-    fn uses(&self, slot: u32, vocabulary: &Vocabulary) -> f32 {
-        (self.of_slot(slot)[ENGAGED] + self.of_slot(slot)[WRITTEN]) / vocabulary.rarity(slot)
+        uses(self.of_slot(slot), slot, vocabulary) * self.use_scale
     }
 
     /// How much of one term each profile holds.
     #[inline]
     pub fn of_slot(&self, slot: u32) -> Weights {
-        self.by_slot[slot as usize]
+        self.weights[usize::from(self.places[slot as usize])]
     }
 
     /// The weighted overlap of some terms with each profile.
@@ -144,12 +156,18 @@ impl Taste {
 
 impl Drop for Taste {
     fn drop(&mut self) {
-        self.used_slots.iter().for_each(|&slot| self.by_slot[slot as usize] = [0.0; 4]);
-        SPARE_TABLE.set(std::mem::take(&mut self.by_slot));
+        self.slots.iter().for_each(|&slot| self.places[slot as usize] = 0);
+        SPARE_PLACES.set(std::mem::take(&mut self.places));
     }
 }
 
-/// How much an act adds to each profile. `RECENT` never reaches 0, so it tells which slots are in use.
+/// A term's weight without its rarity.
+#[inline]
+fn uses(held: Weights, slot: u32, vocabulary: &Vocabulary) -> f32 {
+    (held[ENGAGED] + held[WRITTEN]) / vocabulary.rarity(slot)
+}
+
+/// How much an act adds to each profile.
 fn strength(act: &Act, until: Time) -> Weights {
     let (age, mut strength) = (minutes(until - act.time), [0.0; 4]);
     strength[if act.kind == ActKind::Write { WRITTEN } else { ENGAGED }] = 1.0;

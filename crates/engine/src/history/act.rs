@@ -2,10 +2,10 @@
 
 use std::ops::{Deref, Range};
 
-use ebbtide_events::{Span, Time, Verb};
+use ebbtide_events::{Time, Verb};
 use serde::{Deserialize, Serialize};
 
-use super::{PostIx, UserIx};
+use super::{PostIx, UserIx, recently_before};
 
 /// What a user did with a post.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -106,13 +106,7 @@ impl Acts {
     #[inline]
     pub fn during(&self, span: Range<Time>) -> &[Act] {
         let earlier = self.before(span.end);
-        // Spans are mostly short, so look near the end first.
-        let mut reach = 4;
-        while reach < earlier.len() && earlier[earlier.len() - reach].time >= span.start {
-            reach *= 4;
-        }
-        let near = &earlier[earlier.len().saturating_sub(reach)..];
-        &near[near.partition_point(|act| act.time < span.start)..]
+        &earlier[recently_before(earlier, span.start).len()..]
     }
 
     /// The last `count` acts before `cutoff`, oldest first.
@@ -120,19 +114,6 @@ impl Acts {
     pub fn latest(&self, cutoff: Time, count: usize) -> &[Act] {
         let earlier = self.before(cutoff);
         &earlier[earlier.len().saturating_sub(count)..]
-    }
-
-    /// About how many acts the `span` before `cutoff` holds, judged from the pace of the latest. It needs no search,
-    /// and leaves out the oldest few so that one wrong time cannot move it.
-    #[inline]
-    pub fn count_about(&self, span: Span, cutoff: Time) -> f32 {
-        const PACE_SETTERS: usize = 160;
-        let earlier = self.before(cutoff);
-        let counted = ((3 * earlier.len() + 1) / 4).min(PACE_SETTERS);
-        earlier.get(earlier.len() - counted).map_or(0.0, |oldest| {
-            let spans = (cutoff - oldest.time).micros() as f32 / span.micros() as f32;
-            (counted as f32 / spans).min(earlier.len() as f32)
-        })
     }
 
     /// Adds the act, or replaces its earlier copy.

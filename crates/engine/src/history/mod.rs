@@ -12,6 +12,7 @@ mod ids;
 mod mark;
 mod people;
 mod posts;
+mod search;
 mod snapshot;
 mod stats;
 
@@ -27,6 +28,7 @@ pub use ids::{PostIx, UserIx};
 pub(crate) use mark::Mark;
 pub use people::{Account, Setting, Ties, UserFacts};
 pub use posts::{PostFacts, Totals};
+pub(crate) use search::{count_about, each_before, recently_before};
 pub use snapshot::DamagedSnapshot;
 pub use stats::Stats;
 

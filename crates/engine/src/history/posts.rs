@@ -81,9 +81,12 @@ impl History {
     #[inline]
     pub fn version(&self, post: PostIx, cutoff: Time) -> ContentIx {
         let facts = self.post(post);
-        if !facts.edited {
-            return facts.first;
-        }
+        if facts.edited { self.edit_in_force(post, cutoff) } else { facts.first }
+    }
+
+    #[cold]
+    fn edit_in_force(&self, post: PostIx, cutoff: Time) -> ContentIx {
+        let facts = self.post(post);
         let in_force = |version: &&Version| version.content == facts.first || version.known.max(version.made) < cutoff;
         let latest = self.versions[&post].iter().filter(in_force).max_by_key(|version| (version.made, version.digest));
         latest.map_or(facts.first, |version| version.content)

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 
-use super::Ranker;
+use super::{Ranker, best_first};
 use crate::features::Row;
 use crate::model::Scorer;
 use crate::query::Question;
@@ -12,7 +12,7 @@ use crate::steering::Steering;
 
 /// How many candidates are scored in full. Without recency to go on, the first stage is less sure in a catch-up.
 const FINALISTS: usize = 72;
-const CATCH_UP_FINALISTS: usize = 128;
+const CATCH_UP_FINALISTS: usize = 200;
 
 /// The ranker called `default`. It uses the engine's model, and the built-in scorers until there is a better one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,12 +55,5 @@ impl Ranker for Learned {
 /// The places of the best scores, best first.
 pub(crate) fn finalists(scores: &[f32], question: Question) -> Vec<usize> {
     let count = if question == Question::CatchUp { CATCH_UP_FINALISTS } else { FINALISTS };
-    let better = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
-    let mut places: Vec<usize> = (0..scores.len()).collect();
-    if places.len() > count {
-        places.select_nth_unstable_by(count, better);
-        places.truncate(count);
-    }
-    places.sort_unstable_by(better);
-    places
+    best_first(scores.iter().copied(), count)
 }

@@ -1,7 +1,9 @@
 //! Fits one question's scorer, and keeps it only if it beats the built-in one on held-back cases.
 
 use ebbtide_events::{Span, Time};
+use ebbtide_models::kernels::add_scaled;
 use ebbtide_models::network::{FitSettings, Lists, Network};
+use ebbtide_models::trees::Trees;
 use rayon::prelude::*;
 
 use super::{Examples, TrainSettings};
@@ -21,8 +23,7 @@ const MOST_CASES: usize = 30_000;
 /// A discovery costs about twice as much to gather.
 const MOST_DISCOVERIES: usize = 8_000;
 const FIRST_STAGE_CASES: usize = 4_000;
-/// Catch-up has the fewest cases, so its networks differ most and gain most from being averaged.
-const CATCH_UP_NETWORKS: u64 = 4;
+const COMMITTEE_NETWORKS: u64 = 2;
 const MOST_HELD_BACK: usize = 500;
 /// Readers are away for hours or days, so catch-up learns from several lengths: one in so many cases of each.
 const ABSENCES: [(Span, usize); 3] = [(Span::DAY, 1), (Span::HOUR.times(8), 10), (Span::DAY.times(3), 10)];
@@ -47,6 +48,23 @@ impl Question {
 }
 
 impl Scorer {
+    /// A scorer with one network in each stage.
+    pub fn new(first: Network, second: Network) -> Self {
+        Self { first, second: vec![second], trees: Trees::default() }
+    }
+
+    /// Fits a second stage of several networks and trees. Catch-up has the fewest cases, and so gains most from one.
+    pub fn fit_committee(first: Network, lists: &Lists, seed: u64) -> Self {
+        let fit = |number| Self::fit_second(lists, None, seed.wrapping_add(number));
+        let second: Vec<Network> = (0..COMMITTEE_NETWORKS).into_par_iter().map(fit).collect();
+        let mut means = Vec::new();
+        for network in &second {
+            let scores: Vec<f32> = network.score_lists(lists).flat_map(|(scores, _)| scores).collect();
+            means.resize(scores.len(), 0.0);
+            add_scaled(&mut means, (second.len() as f32).recip(), &scores);
+        }
+        Self { first, second, trees: Trees::fit(lists, &means, seed) }
+    }
     /// Fits a first stage, from nothing or from `start`.
     pub fn fit_first(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
         let settings = FitSettings { hidden: [32, 32], epochs: 6, learning_rate: 0.006, weight_decay: 0.05, seed };
@@ -55,7 +73,7 @@ impl Scorer {
 
     /// Fits one network of a second stage, from nothing or from `start`.
     pub fn fit_second(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
-        let settings = FitSettings { hidden: [96, 32], epochs: 6, learning_rate: 0.003, weight_decay: 0.6, seed };
+        let settings = FitSettings { hidden: [64, 32], epochs: 10, learning_rate: 0.003, weight_decay: 0.6, seed };
         fit_network(lists, start.and_then(|scorer| scorer.second.first()), settings)
     }
 }
@@ -85,10 +103,11 @@ pub(super) fn fit(
             training.iter().step_by(training.len().div_ceil(FIRST_STAGE_CASES).max(1)).cloned().collect();
         let first = Scorer::fit_first(&examples.first_stage(&spread), start, settings.seed);
         let lists = examples.second_stage(training, &first);
-        let networks = if question == Question::CatchUp && start.is_none() { CATCH_UP_NETWORKS } else { 1 };
-        let fit = |number| Scorer::fit_second(&lists, start, settings.seed.wrapping_add(number));
-        let second = (0..networks).into_par_iter().map(fit).collect();
-        Scorer { first, second }
+        if question == Question::CatchUp && start.is_none() {
+            Scorer::fit_committee(first, &lists, settings.seed)
+        } else {
+            Scorer::new(first, Scorer::fit_second(&lists, start, settings.seed))
+        }
     });
     let report = compare(view, question, training.len(), held_back, trained.as_ref());
     (trained.filter(|_| ablation || report.trained > Some(report.built_in)), report)

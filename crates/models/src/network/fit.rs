@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand_distr::{Distribution, StandardNormal};
 
 use super::lists::{loss_and_slopes, unpack};
-use super::{Activations, Layer, Lists, Network};
+use super::{Activations, Layer, Lists, Network, slope_at};
 use crate::kernels::{Matrix, add_scaled, multiply_add, vectorised};
 
 const LISTS_PER_STEP: usize = 32;
@@ -144,14 +144,14 @@ impl BackwardPass {
                 for (hidden, &slope) in second.chunks_exact_mut(network.output.len()).zip(&*scores) {
                     add_scaled(&mut self.slopes.output, slope, hidden);
                     for (unit, weight) in hidden.iter_mut().zip(&network.output) {
-                        *unit = if *unit > 0.0 { slope * weight } else { 0.0 };
+                        *unit = slope * weight * slope_at(*unit);
                     }
                 }
                 self.slopes.second.add_slopes(first, second);
                 let second_errors = Matrix::rows(second, network.second.width());
                 multiply_add(&mut self.first_errors, second_errors, &self.second_transposed, network.first.width());
                 for (error, &unit) in self.first_errors.iter_mut().zip(&*first) {
-                    *error = if unit > 0.0 { *error } else { 0.0 };
+                    *error *= slope_at(unit);
                 }
                 self.slopes.first.add_slopes(inputs, &self.first_errors);
             },

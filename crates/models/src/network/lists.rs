@@ -34,7 +34,7 @@ impl Lists {
     pub fn push(&mut self, rows: &[f32], outcomes: impl IntoIterator<Item = Outcome>) {
         let outcomes: Box<[Outcome]> = outcomes.into_iter().collect();
         assert_eq!(rows.len(), outcomes.len() * self.width, "each row has one outcome");
-        self.lists.push((rows.iter().map(|&raw| (squash(raw) * PACKING).round() as i16).collect(), outcomes));
+        self.lists.push((rows.iter().copied().map(pack).collect(), outcomes));
     }
 
     /// Moves the lists of `later` after these.
@@ -71,10 +71,15 @@ impl Lists {
         self.lists.iter().map(|(rows, outcomes)| (rows.iter().copied().map(unpack), &**outcomes))
     }
 
-    pub(super) fn get(&self, index: usize) -> (&[i16], &[Outcome]) {
+    pub(crate) fn get(&self, index: usize) -> (&[i16], &[Outcome]) {
         let (rows, outcomes) = &self.lists[index];
         (rows, outcomes)
     }
+}
+
+#[inline]
+pub(crate) fn pack(raw: f32) -> i16 {
+    (squash(raw) * PACKING + 0.5_f32.copysign(raw)) as i16
 }
 
 #[inline(always)]
@@ -85,7 +90,7 @@ pub(super) fn unpack(packed: i16) -> f32 {
 /// Returns one list's softmax loss and replaces each score by the loss's slope there.
 ///
 /// Each chosen row competes with the passed rows alone.
-pub(super) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome]) -> f32 {
+pub(crate) fn loss_and_slopes(scores: &mut [f32], outcomes: &[Outcome]) -> f32 {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     let (mut passed, mut chosen) = (0.0, 0.0);
     for (score, outcome) in scores.iter_mut().zip(outcomes) {

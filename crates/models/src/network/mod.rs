@@ -3,7 +3,7 @@
 //! Inputs are raw counts, ages and ratios. The network takes their logarithms and standardises them itself.
 
 mod fit;
-mod lists;
+pub(crate) mod lists;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +14,10 @@ use crate::kernels::{Matrix, dot, multiply_add, squash, vectorised};
 
 /// Rows scored together, few enough for their activations to stay in the first-level cache.
 const SCORING_BLOCK: usize = 32;
+/// How far to each side of 0 the activation bends.
+const BEND: f32 = 1.5;
 
-/// Two rectified hidden layers and a linear output.
+/// Two smoothly rectified hidden layers and a linear output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
     centre: Vec<f32>,
@@ -41,6 +43,19 @@ struct Activations {
     scores: Vec<f32>,
 }
 
+/// A rectifier whose corner is rounded (Shamir et al. 2020). Its networks rank better, and differ less by seed.
+#[inline(always)]
+fn activate(input: f32) -> f32 {
+    let within = (input + BEND).clamp(0.0, 2.0 * BEND);
+    within * within * (0.25 / BEND) + (input - BEND).max(0.0)
+}
+
+/// The slope of [`activate`] where it gives `output`.
+#[inline(always)]
+fn slope_at(output: f32) -> f32 {
+    (output * BEND.recip()).min(1.0).sqrt()
+}
+
 impl Layer {
     fn width(&self) -> usize {
         self.biases.len()
@@ -58,7 +73,7 @@ impl Layer {
         }
         multiply_add(outputs, Matrix::rows(inputs, self.depth()), &self.weights, self.width());
         for output in outputs {
-            *output = output.max(0.0);
+            *output = activate(*output);
         }
     }
 }
@@ -115,14 +130,14 @@ impl Network {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
     use rand::{RngExt, SeedableRng};
 
     use super::*;
 
     /// The chosen row has the greatest product of its first two features, which no linear model can learn.
-    fn planted(seed: u64, count: usize) -> (Lists, Vec<(Vec<f32>, usize)>) {
+    pub fn planted(seed: u64, count: usize) -> (Lists, Vec<(Vec<f32>, usize)>) {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut lists, mut answers) = (Lists::new(4), Vec::new());
         for _ in 0..count {
