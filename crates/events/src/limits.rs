@@ -43,8 +43,9 @@ impl Event {
     }
 }
 
+#[inline]
 fn sized(field: &str, value: &str, limit: usize) -> Result<(), InvalidEvent> {
-    if value.trim().is_empty() {
+    if value.chars().all(char::is_whitespace) {
         Err(InvalidEvent(format!("`{field}` is empty")))
     } else if value.len() > limit {
         Err(InvalidEvent(format!("`{field}` is longer than the limit of {limit} bytes")))

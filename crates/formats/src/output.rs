@@ -80,6 +80,8 @@ impl Batch {
     }
 }
 
+type Deliver<'a> = dyn FnMut(Piece) -> Result<(), Stop> + Send + 'a;
+
 /// Passes batches to the caller, holds back what must wait for the file's end, and keeps the tally.
 pub(crate) struct Output<'a> {
     /// The file being read, for messages.
@@ -87,14 +89,14 @@ pub(crate) struct Output<'a> {
     pub options: &'a Options,
     pub tally: Tally,
     pub meter: Meter,
-    deliver: &'a mut dyn FnMut(Piece) -> Result<(), Stop>,
+    deliver: &'a mut Deliver<'a>,
     profiles: IndexMap<String, User>,
     undated_counts: IndexMap<String, Counts>,
     latest: Time,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(file: &str, options: &'a Options, deliver: &'a mut dyn FnMut(Piece) -> Result<(), Stop>) -> Self {
+    pub fn new(file: &str, options: &'a Options, deliver: &'a mut Deliver<'a>) -> Self {
         Self {
             file: file.to_owned(),
             options,
@@ -134,11 +136,11 @@ impl<'a> Output<'a> {
     }
 
     /// As [`Self::translate`], but a record may leave items that `in_order` then sees in the order of the file.
-    pub fn translate_then<T: Send>(
+    pub fn translate_then<T>(
         &mut self,
         blocks: impl Iterator<Item = io::Result<Block>>,
         translate: impl Fn(&str, &mut Batch, &mut Vec<T>) -> Result<(), String> + Sync,
-        mut in_order: impl FnMut(T, &mut Batch),
+        mut in_order: impl FnMut(T, &mut Batch) + Send,
     ) -> Result<(), Stop> {
         let is_capture = [Format::Twitter, Format::Jetstream].map(Format::name).contains(&self.tally.format);
         let work = |block: Block| {

@@ -18,11 +18,11 @@ const TAR_MAGIC: std::ops::Range<usize> = 257..262;
 
 /// Reads a file, an archive or its folder, or standard input for `-`. Gzip and Zstandard are unpacked.
 ///
-/// `receive` runs on the calling thread. Its first error ends the reading and is returned.
-pub fn read_path<E: From<ReadError>>(
+/// `receive` is given one piece at a time, on any thread. Its first error ends the reading and is returned.
+pub fn read_path<E: From<ReadError> + Send>(
     path: &Path,
     options: &Options,
-    receive: impl FnMut(Piece) -> Result<(), E>,
+    receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
     if path == "-" {
         return read_stream(io::stdin(), "standard input", options, receive);
@@ -38,20 +38,20 @@ pub fn read_path<E: From<ReadError>>(
 }
 
 /// As [`read_path`], for a stream that errors call `name`. Archives and Parquet need a file.
-pub fn read_stream<E: From<ReadError>>(
+pub fn read_stream<E: From<ReadError> + Send>(
     source: impl Read,
     name: &str,
     options: &Options,
-    receive: impl FnMut(Piece) -> Result<(), E>,
+    receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
     run(name, options, receive, |output| stream(source, None, output))
 }
 
 /// Reads native JSON Lines, such as a request's body, with nothing unpacked or guessed. Errors call the stream `name`.
-pub fn read_events<E: From<ReadError>>(
+pub fn read_events<E: From<ReadError> + Send>(
     source: impl Read,
     name: &str,
-    receive: impl FnMut(Piece) -> Result<(), E>,
+    receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
     run(name, &Options::default(), receive, |output| {
         json(Format::Events, Lines::new(output.meter.watch(source), MAX_LINE_BYTES), output)
@@ -59,10 +59,10 @@ pub fn read_events<E: From<ReadError>>(
 }
 
 /// Keeps the caller's error type out of the readers.
-fn run<E: From<ReadError>>(
+fn run<E: From<ReadError> + Send>(
     name: &str,
     options: &Options,
-    mut receive: impl FnMut(Piece) -> Result<(), E>,
+    mut receive: impl FnMut(Piece) -> Result<(), E> + Send,
     reader: impl FnOnce(&mut Output) -> Result<(), Stop>,
 ) -> Result<Tally, E> {
     let mut refusal = None;

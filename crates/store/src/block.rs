@@ -47,17 +47,19 @@ impl Block {
     pub fn of(events: &[Event]) -> Self {
         let mut block = Self::with_capacity(0);
         for event in events {
-            block.push_if(event, |_| true);
+            codec::encode(event, &mut block.bytes);
+            block.note(event);
         }
         block
     }
 
-    /// Adds `event`, unless `wanted` refuses its encoded form.
-    pub fn push_if(&mut self, event: &Event, wanted: impl FnOnce(&[u8]) -> bool) {
-        let before = self.bytes.len();
-        if !wanted(codec::encode(event, &mut self.bytes)) {
-            return self.bytes.truncate(before);
-        }
+    /// Adds an event that has been [encoded](codec::encode) already.
+    pub fn push(&mut self, event: &Event, encoded: &[u8]) {
+        self.bytes.extend_from_slice(encoded);
+        self.note(event);
+    }
+
+    fn note(&mut self, event: &Event) {
         self.count += 1;
         self.earliest = self.earliest.min(event.time());
         self.latest = self.latest.max(event.time());

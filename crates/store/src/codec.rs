@@ -2,8 +2,6 @@
 //!
 //! Equal events give equal bytes. Any change here needs a new format version.
 
-use std::mem;
-
 use ebbtide_events::{Action, Counts, Delete, Event, Forget, Lifespan, Media, Post, Relation, User, WordChoice};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -78,8 +76,9 @@ layout! {
     8 => Forget(Forget { user, time }),
 }
 
+#[inline(always)]
 fn put(field: &impl Serialize, out: &mut Vec<u8>) {
-    *out = postcard::to_extend(field, mem::take(out)).expect("a vector has room for any field");
+    postcard::to_io(field, out).expect("a vector has room for any field");
 }
 
 fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {

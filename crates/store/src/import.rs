@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
-use ebbtide_events::{Event, Time};
+use ebbtide_events::{Event, Span, Time};
 use rusqlite::params;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::block::{BLOCK_BYTES, Block, Entry};
@@ -31,8 +31,12 @@ pub struct Import<'a> {
     id: i64,
     block: Block,
     writer: Option<Writer>,
-    /// The events of this import, and of the blocks of the log that are not in `unread`.
-    known: FxHashSet<Fingerprint>,
+    /// The events of the blocks of the log that are not in `unread`.
+    stored: FxHashSet<Fingerprint>,
+    /// The events of this import by their hour. A file in order of time then needs only one small set at once.
+    added: FxHashMap<Time, FxHashSet<Fingerprint>>,
+    /// Room to encode in.
+    encoded: Vec<u8>,
     unread: Vec<Entry>,
     erased_at_start: i64,
     totals: Imported,
@@ -63,7 +67,9 @@ impl Store {
             id,
             block: Block::with_capacity(CAPACITY),
             writer: Some(Writer::start(Arc::clone(&self.database), id)),
-            known: FxHashSet::default(),
+            stored: FxHashSet::default(),
+            added: FxHashMap::default(),
+            encoded: Vec::new(),
             unread,
             erased_at_start,
             totals: Imported::default(),
@@ -94,16 +100,30 @@ impl Import<'_> {
         self.store.database.read(|view| Ok(self.store.erased(view)?.clean(&mut events)))?;
         self.totals.erased += (offered - events.len()) as u64;
         self.recall_the_time_of(&events)?;
-        for event in &events {
-            self.block.push_if(event, |record| {
-                let new = self.known.insert(codec::fingerprint(record));
-                *if new { &mut self.totals.new } else { &mut self.totals.repeated } += 1;
-                new
-            });
+        let (mut encoded, mut ends) = (mem::take(&mut self.encoded), vec![0]);
+        encoded.clear();
+        let encode = |event| {
+            let fingerprint = codec::fingerprint(codec::encode(event, &mut encoded));
+            ends.push(encoded.len());
+            fingerprint
+        };
+        let fingerprints: Vec<Fingerprint> = events.iter().map(encode).collect();
+        // In a loop of their own, the lookups wait for memory together.
+        let is_new = |(event, fingerprint): (&Event, Fingerprint)| {
+            !self.stored.contains(&fingerprint)
+                && self.added.entry(event.time().floor(Span::HOUR)).or_default().insert(fingerprint)
+        };
+        let are_new: Vec<bool> = events.iter().zip(fingerprints).map(is_new).collect();
+        for ((event, span), is_new) in events.iter().zip(ends.windows(2)).zip(are_new) {
+            if is_new {
+                self.block.push(event, &encoded[span[0]..span[1]]);
+            }
+            *if is_new { &mut self.totals.new } else { &mut self.totals.repeated } += 1;
             if self.block.is_full() {
                 self.flush()?;
             }
         }
+        self.encoded = encoded;
         Ok(())
     }
 
@@ -140,7 +160,7 @@ impl Import<'_> {
         let times = || events.iter().map(Event::time);
         let Some((first, last)) = times().min().zip(times().max()) else { return Ok(()) };
         for entry in self.unread.extract_if(.., |entry| *entry.times.start() <= last && first <= *entry.times.end()) {
-            let recall = |bytes: &[u8]| self.known.extend(codec::records(bytes).map(codec::fingerprint));
+            let recall = |bytes: &[u8]| self.stored.extend(codec::records(bytes).map(codec::fingerprint));
             self.store.database.read(|view| entry.with_bytes(view, recall))?;
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! Counts an input's bytes and unpacks them, within a limit.
 
-use std::cell::Cell;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
@@ -14,8 +15,8 @@ const FREE_BYTES: u64 = 64 << 20;
 /// Counts the bytes read, as stored and as unpacked. Clones share the counts.
 #[derive(Clone, Default)]
 pub(crate) struct Meter {
-    stored: Rc<Cell<u64>>,
-    unpacked: Rc<Cell<u64>>,
+    stored: Arc<AtomicU64>,
+    unpacked: Arc<AtomicU64>,
     pub total: Option<u64>,
 }
 
@@ -24,11 +25,11 @@ struct Unpacked<R>(R, Meter);
 
 impl Meter {
     pub fn read(&self) -> u64 {
-        self.stored.get().min(self.total.unwrap_or(u64::MAX))
+        self.stored.load(Relaxed).min(self.total.unwrap_or(u64::MAX))
     }
 
     pub fn advance(&self, bytes: u64) {
-        self.stored.set(self.stored.get() + bytes);
+        self.stored.fetch_add(bytes, Relaxed);
     }
 
     /// Counts what is read from storage.
@@ -57,8 +58,8 @@ impl<R: Seek> Seek for Stored<R> {
 impl<R: Read> Read for Unpacked<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (count, Meter { stored, unpacked, .. }) = (self.0.read(buffer)?, &self.1);
-        unpacked.set(unpacked.get() + count as u64);
-        check_expansion(stored.get(), unpacked.get()).map(|()| count)
+        unpacked.fetch_add(count as u64, Relaxed);
+        check_expansion(stored.load(Relaxed), unpacked.load(Relaxed)).map(|()| count)
     }
 }
 

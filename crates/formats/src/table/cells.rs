@@ -76,8 +76,14 @@ impl Row<'_> {
     }
 
     /// The cell, trimmed, unless it holds no value.
+    #[inline(always)]
     pub fn value(&self, column: Option<usize>) -> Option<&str> {
-        Some(self.text(column).trim()).filter(|cell| !is_missing(cell))
+        let cell = self.text(Some(column?));
+        match cell.as_bytes() {
+            // Most cells are ids and times, which need no further look.
+            [b'0'..=b'9', .., b'0'..=b'9'] => Some(cell),
+            _ => Some(cell.trim()).filter(|cell| !is_missing(cell)),
+        }
     }
 }
 
@@ -96,7 +102,12 @@ pub(super) fn expected(what: &str, cell: &str) -> String {
 }
 
 pub(crate) fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+    // Eight bytes with no early exit are a few vector instructions.
+    let all = |bytes: &[u8; 8]| bytes.iter().fold(true, |all, byte| all & byte.is_ascii_digit());
+    match text.as_bytes().last_chunk() {
+        Some(last) => all(last) && text.as_bytes().as_chunks().0.iter().all(all),
+        None => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()),
+    }
 }
 
 /// Data frames write whole numbers as floats once a column has a gap.
@@ -104,10 +115,12 @@ fn without_zero_fraction(cell: &str) -> &str {
     cell.strip_suffix(".0").or(cell.strip_suffix(".00")).filter(|whole| is_digits(whole)).unwrap_or(cell)
 }
 
+#[inline]
 pub(crate) fn id(cell: &str) -> Result<String, String> {
-    if is_digits(cell) {
-        return Ok(cell.to_owned());
-    }
+    if is_digits(cell) { Ok(cell.to_owned()) } else { spelled_id(cell) }
+}
+
+fn spelled_id(cell: &str) -> Result<String, String> {
     let is_exponent =
         cell.contains(['.', ',', '+']) && cell.contains(['E', 'e']) && cell.replace(',', ".").parse::<f64>().is_ok();
     let digits = without_zero_fraction(cell);

@@ -6,7 +6,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
 use super::advice::Mend;
-use super::cells::{Fault, excerpt};
+use super::cells::{Fault, excerpt, is_digits};
 use crate::options::DateOrder;
 
 const MONTHS: [&str; 12] = [
@@ -57,8 +57,13 @@ impl Clock {
     }
 
     fn instant(&self, text: &str) -> Result<Time, Problem> {
-        let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-        let is_number = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+        let (whole, rest) = if is_digits(text) {
+            (text, "")
+        } else {
+            text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+        };
+        let fraction = rest.strip_prefix(['.', ',']).unwrap_or(rest);
+        let is_number = fraction.bytes().all(|byte| byte.is_ascii_digit());
         let (local, offset) = match (is_number, whole.len()) {
             (true, 9..=13 | 15..=19) => return unix_time(whole, fraction).ok_or((UNREADABLE, None)),
             (true, 5) => return Err(("looks like a spreadsheet's day number; format the column as a date", None)),
@@ -120,7 +125,7 @@ fn evident_order(first: i8, second: i8, dotted: bool) -> Option<DateOrder> {
 
 /// The number of digits tells seconds from milli-, micro- and nanoseconds for any time from 1973 to 2286.
 fn unix_time(whole: &str, fraction: &str) -> Option<Time> {
-    let number: i64 = whole.parse().ok()?;
+    let number = i64::try_from(whole.bytes().fold(0, |number, digit| 10 * number + u64::from(digit - b'0'))).ok()?;
     let unit: i64 = match whole.len() {
         9 | 10 => 1_000_000,
         12 | 13 => 1_000,

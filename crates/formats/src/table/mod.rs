@@ -59,10 +59,11 @@ pub(crate) fn translate(
     rows: impl Iterator<Item = io::Result<Rows>>,
     output: &mut Output,
     translate: impl Fn(&Row, &mut Batch) -> Result<(), Fault> + Sync,
-    advise: impl Fn(Mend) -> Options,
+    advise: impl Fn(Mend) -> Options + Sync,
 ) -> Result<(), Stop> {
     let work = |rows: Rows| {
         let (mut batch, mut mendable) = (Batch::default(), None);
+        batch.events.reserve(rows.rows.len());
         for (line, row) in rows.iter() {
             batch.record(line, |batch| {
                 translate(&row?, batch).map_err(|Fault { cause, mend }| {

@@ -19,6 +19,7 @@ use crate::source::{Meter, check_expansion};
 /// Few, since they are read twice, and once with every column.
 const FIRST_ROWS: usize = 64;
 const ROWS_AT_ONCE: usize = 2048;
+const USUAL_CELL_BYTES: usize = 20;
 /// A dictionary lets a small file repeat a huge value in every row.
 const MAX_BYTES_AT_ONCE: usize = 256 << 20;
 
@@ -28,7 +29,6 @@ const MAX_SCHEMA_SIZE: u64 = 1024;
 pub(super) struct Table(SerializedFileReader<File>);
 
 /// One column's cells for a run of rows, end to end.
-#[derive(Default)]
 struct Cells {
     bytes: Vec<u8>,
     ends: Vec<usize>,
@@ -118,7 +118,12 @@ impl Scan<'_> {
             reader.as_mut().map(|(about, reader)| read_column(about, reader, count)).transpose()
         };
         let columns = self.readers.iter_mut().map(read).collect::<io::Result<Vec<_>>>()?;
-        let mut rows = Rows { width: columns.len(), ..Rows::default() };
+        let mut rows = Rows {
+            bytes: Vec::with_capacity(columns.iter().flatten().map(|cells| cells.bytes.len()).sum()),
+            ends: Vec::with_capacity(count * columns.len()),
+            rows: Vec::with_capacity(count),
+            width: columns.len(),
+        };
         for row in 0..count {
             let (start, first_cell) = (rows.bytes.len(), rows.ends.len());
             for cells in &columns {
@@ -171,7 +176,8 @@ fn read_values<T: DataType>(
 ) -> io::Result<Cells> {
     let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
     let (_, _, levels) = reader.read_records(count, Some(&mut defined), Some(&mut repeated), &mut values)?;
-    let (mut cells, mut values) = (Cells::default(), values.iter());
+    let mut cells = Cells { bytes: Vec::with_capacity(count * USUAL_CELL_BYTES), ends: Vec::with_capacity(count) };
+    let mut values = values.iter();
     for level in 0..levels {
         let is_present = defined.get(level).is_none_or(|&depth| depth == about.max_def_level());
         if let Some(value) = is_present.then(|| values.next()).flatten() {
@@ -195,6 +201,7 @@ fn fault(about: &ColumnDescriptor, problem: impl Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("the column {:?} {problem}", about.path().string()))
 }
 
+#[inline]
 fn write_integer(about: &ColumnDescriptor, value: i128, out: &mut Vec<u8>) -> io::Result<()> {
     match (about.logical_type_ref(), about.converted_type()) {
         (Some(LogicalType::Timestamp(stamp)), _) => {
@@ -216,13 +223,17 @@ fn write_integer(about: &ColumnDescriptor, value: i128, out: &mut Vec<u8>) -> io
 }
 
 fn write_digits(value: i128, out: &mut Vec<u8>) -> io::Result<()> {
-    out.write_all(itoa::Buffer::new().format(value).as_bytes())
+    let mut digits = itoa::Buffer::new();
+    // 64 bits are written several times as fast.
+    out.write_all(
+        if let Ok(short) = u64::try_from(value) { digits.format(short) } else { digits.format(value) }.as_bytes(),
+    )
 }
 
 fn write_time(nanos: i128, is_utc: bool, out: &mut Vec<u8>) -> io::Result<()> {
     // Unix time is the quickest to write and read again, in the years that it is read for.
     if is_utc && (10_i128.pow(17)..10_i128.pow(19) / 2).contains(&nanos) {
-        return write_digits(nanos, out);
+        return write_digits((nanos as u64 / 1000).into(), out);
     }
     match Timestamp::from_nanosecond(nanos) {
         Ok(time) if is_utc => write!(out, "{time}"),

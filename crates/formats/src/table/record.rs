@@ -119,6 +119,7 @@ impl Record<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn value(&self, field: Field) -> Option<&str> {
         self.row.value(self.columns[field as usize])
     }
@@ -133,10 +134,12 @@ impl Record<'_> {
         cells::list(self.value(field).unwrap_or_default())
     }
 
+    #[inline]
     fn flag(&self, field: Field) -> Result<bool, Fault> {
         Ok(self.may(field, cells::flag)?.unwrap_or(false))
     }
 
+    #[inline(always)]
     fn may<T, E: Into<Fault>>(
         &self,
         field: Field,
@@ -145,10 +148,12 @@ impl Record<'_> {
         self.value(field).map(read).transpose().map_err(|fault| self.in_column(field, fault.into()))
     }
 
+    #[inline(always)]
     fn need<T, E: Into<Fault>>(&self, field: Field, read: impl FnOnce(&str) -> Result<T, E>) -> Result<T, Fault> {
         self.may(field, read)?.ok_or_else(|| self.in_column(field, "the cell has no value".to_owned().into()))
     }
 
+    #[cold]
     fn in_column(&self, field: Field, fault: Fault) -> Fault {
         let name = self.columns[field as usize].map_or(field.name(), |column| &self.header[column]);
         Fault { cause: format!("`{}`: {}", excerpt(name, 80), fault.cause), ..fault }
