@@ -32,10 +32,13 @@ const WAITING: usize = 1024;
 /// A request with a longer body is served where it arrived.
 const FORWARDED_BYTES: usize = 64 << 10;
 
+type ReaderOf = dyn Fn(&Request) -> Option<String> + Send + Sync;
+
 struct Gate {
     name: String,
     node: Arc<Node>,
     routes: Router,
+    reader_of: Box<ReaderOf>,
     peers: Peers,
     waiting: Semaphore,
 }
@@ -52,9 +55,16 @@ type Question = Parcel<(String, String)>;
 
 impl Node {
     /// Makes `routes` the cluster's, and starts to take this node's share of the readers.
-    pub async fn serve(self: &Arc<Self>, routes: Router) -> Result<Router, StoreError> {
+    ///
+    /// A request for which `reader_of` names a reader goes to that reader's node, and may be answered twice.
+    pub async fn serve(
+        self: &Arc<Self>,
+        routes: Router,
+        reader_of: impl Fn(&Request) -> Option<String> + Send + Sync + 'static,
+    ) -> Result<Router, StoreError> {
         let (name, node, waiting) = (random_name(), Arc::clone(self), Semaphore::new(WAITING));
-        let gate = Arc::new(Gate { name, node, routes, peers: Peers::default(), waiting });
+        let gate =
+            Arc::new(Gate { name, node, routes, reader_of: Box::new(reader_of), peers: Peers::default(), waiting });
         let mut greetings = gate.client().subscribe(GREETINGS).await.map_err(failed)?;
         let mut questions = gate.client().subscribe(inbox(&gate.name)).await.map_err(failed)?;
         let (door, mut ticks) = (Arc::clone(&gate), time::interval(GREETING));
@@ -77,7 +87,7 @@ impl Node {
 
 async fn route(State(gate): State<Arc<Gate>>, request: Request) -> Response {
     let small = request.body().size_hint().upper().is_some_and(|bytes| bytes <= FORWARDED_BYTES as u64);
-    let owner = reader_of(request.uri().path()).and_then(|reader| gate.peers.node_of(reader));
+    let owner = (gate.reader_of)(&request).and_then(|reader| gate.peers.node_of(&reader));
     let Some(owner) = owner.filter(|owner| small && *owner != gate.name) else { return gate.serve_here(request).await };
     let Ok(turn) = gate.waiting.try_acquire() else { return unavailable("this node is overloaded") };
     let (head, body) = request.into_parts();
@@ -88,7 +98,7 @@ async fn route(State(gate): State<Arc<Gate>>, request: Request) -> Response {
     if let Some(response) = gate.ask(&owner, &question).await {
         return response;
     }
-    // Asking for a page records nothing, so it does no harm if the other node is at work on it too.
+    // The other node may be at work on it too.
     drop(turn);
     gate.serve_here(Request::from_parts(head, body.into())).await
 }
@@ -139,7 +149,7 @@ impl Gate {
         let (method, uri) = &question.start;
         let mut request = Request::builder().method(&**method).uri(uri).body(question.body.clone().into()).ok()?;
         *request.headers_mut() = question.header_map();
-        reader_of(request.uri().path())?;
+        (self.reader_of)(&request)?;
         let (head, body) = self.serve_here(request).await.into_parts();
         let body = body::to_bytes(body, self.client().server_info().max_payload / 10 * 9).await.ok()?;
         Some(Parcel::new(head.status.as_u16(), &head.headers, body).encode())
@@ -168,12 +178,6 @@ impl<Start: Serialize> Parcel<Start> {
 
 fn inbox(node: &str) -> String {
     format!("ebbtide.node.{node}")
-}
-
-/// The reader whose page a path asks for, still percent-encoded.
-fn reader_of(path: &str) -> Option<&str> {
-    let (reader, page) = path.strip_prefix("/v1/readers/")?.split_once('/')?;
-    matches!(page, "timeline" | "rank").then_some(reader)
 }
 
 /// Problem details, as the routes' own errors are.

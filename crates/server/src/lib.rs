@@ -14,6 +14,7 @@ mod guard;
 mod limits;
 mod mastodon;
 mod metrics;
+mod placement;
 mod problem;
 mod routes;
 mod serve;

@@ -109,7 +109,9 @@ impl From<ServiceError> for Problem {
     fn from(error: ServiceError) -> Self {
         match error {
             ServiceError::Store(error) => error.into(),
-            ServiceError::Invalid { .. } | ServiceError::Ranker(_) => Self::bad_request(error),
+            ServiceError::Invalid { .. } | ServiceError::TooEarly(_) | ServiceError::Ranker(_) => {
+                Self::bad_request(error)
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use crate::{App, cursor, router};
+use crate::{App, cursor, placement, router};
 
 /// A connection that sends no whole request head for this long is closed.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(75);
@@ -45,7 +45,8 @@ impl Server {
         if let Some(node) = app.node.get() {
             // Nodes that each made a key for their first cursors would refuse one another's.
             app.blocking(|app| cursor::key(&app.service)).await?;
-            router = node.serve(router).await?;
+            let app = app.clone();
+            router = node.serve(router, move |request| placement::reader_of(&app, request)).await?;
         }
         app.spawn(keep_up(app.clone()));
         Ok(Self { app, router, listener, address })

@@ -48,8 +48,8 @@ impl Fold {
 
     fn from_snapshot(store: &Store, head: Head) -> Result<Option<Self>, StoreError> {
         Ok(store.snapshot(&version(), head.epoch)?.and_then(|snapshot| {
-            let history = History::read_from(snapshot.bytes.clone()).ok()?;
-            snapshot.release_pages();
+            let history = History::read_from(snapshot.bytes).ok()?;
+            store.release_snapshot_pages();
             Some(Self { history, head: Head { position: snapshot.position, ..head } })
         }))
     }

@@ -7,6 +7,7 @@ use ebbtide_events::Time;
 use ebbtide_store::{Store, StoreError};
 use serde::{Deserialize, Serialize};
 
+use crate::error::ServiceError;
 use crate::fold::Fold;
 
 /// Where a published model came from.
@@ -25,10 +26,13 @@ pub fn train(
     store: &Store,
     settings: &TrainSettings,
     progress: &(dyn Fn(Step) + Sync),
-) -> Result<(Model, ModelInfo), StoreError> {
+) -> Result<(Model, ModelInfo), ServiceError> {
     let _turn = store.turn_to_train()?;
     let start = Instant::now();
     let Fold { history, head } = Fold::of(store)?;
+    if history.last_activity(settings.until).is_none() && history.last_activity(Time::now()).is_some() {
+        return Err(ServiceError::TooEarly(settings.until));
+    }
     let model = ebbtide_engine::train(&history, settings, progress);
     let info = ModelInfo { trained_at: Time::now(), events: head.position, seconds: start.elapsed().as_secs_f64() };
     store.publish_model(&postcard::to_stdvec(&(version(), info, &model)).expect("a model is plain data"))?;

@@ -15,8 +15,8 @@ use crate::maintain::Upkeep;
 use crate::model::{self, ModelInfo};
 use crate::rankers::Rankers;
 
-/// A new engine with more posts than this to warm starts to serve without, so that memory never holds two such caches.
-const WARMED_BESIDE: usize = 2_000_000;
+/// Warming reads most of the snapshot, so what it has read is let go after this many steps.
+const STEPS_BETWEEN_RELEASES: usize = 32;
 
 /// What [`Service::maintain`] does unasked.
 #[derive(Clone, Debug)]
@@ -138,8 +138,17 @@ impl Service {
     }
 
     /// Does ahead of time the work that would slow the first pages, in steps too short to hold up an append.
+    /// Then gives back the memory of the text that has been read.
     pub fn warm(&self) {
-        while self.live.read().warm_a_little() {}
+        self.warm_by(|| self.live.read().warm_a_little());
+    }
+
+    fn warm_by(&self, mut step: impl FnMut() -> bool) {
+        let mut more = true;
+        while more {
+            more = (0..STEPS_BETWEEN_RELEASES).all(|_| step());
+            self.store.release_snapshot_pages();
+        }
     }
 
     /// Changes to the published model, if that is new. The caller holds `reloading`.
@@ -167,9 +176,7 @@ impl Service {
     pub(crate) fn reload(&self) -> Result<()> {
         loop {
             let (mut live, mut loaded) = load(&self.store)?;
-            let mut warming = warming(&live.engine);
-            while warming.posts_left() <= WARMED_BESIDE && warming.step(&live.engine) {}
-            *live.warming.get_mut() = Some(warming);
+            self.warm_by(|| live.warm_a_little());
             let mut progress = self.progress.lock();
             loaded.follow(&self.store, |events| events.iter().for_each(|event| live.engine.apply(event)))?;
             if !loaded.missed_erasure {

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use ebbtide_events::{Event, Time};
-use parking_lot::{RwLock, RwLockReadGuard};
+use memmap2::Mmap;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use rusqlite::Connection;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +31,8 @@ pub struct Store {
     pub(crate) upkeep: Lock,
     /// Shared by running imports. When it is free, any unfinished import is dead.
     pub(crate) importing: Lock,
+    /// The snapshots that have been handed out.
+    pub(crate) maps: Mutex<Vec<Weak<Mmap>>>,
 }
 
 /// Where the store stands.
@@ -62,7 +65,7 @@ impl Store {
         let (upkeep, importing) = (Lock(folder.join("upkeep.lock")), Lock(folder.join("import.lock")));
         let database = Arc::new(Database::open(folder.join(LOG_FILE), &upkeep)?);
         let erased = RwLock::new(Erased::new(database.read(Erased::stored_key)?));
-        Ok(Self { folder, database, erased, upstream: OnceLock::new(), upkeep, importing })
+        Ok(Self { folder, database, erased, upstream: OnceLock::new(), upkeep, importing, maps: Mutex::default() })
     }
 
     /// The data folder.

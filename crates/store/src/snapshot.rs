@@ -26,10 +26,8 @@ pub struct Snapshot {
     pub bytes: Bytes,
     /// Where to read on from.
     pub position: u64,
-    map: Mapped,
 }
 
-#[derive(Clone)]
 struct Mapped(Arc<Mmap>);
 
 impl AsRef<[u8]> for Mapped {
@@ -38,17 +36,19 @@ impl AsRef<[u8]> for Mapped {
     }
 }
 
-impl Snapshot {
-    /// Takes what has been read of the file out of this process's memory. It comes back if it is read again.
-    #[cfg_attr(unix, expect(unsafe_code))]
-    pub fn release_pages(&self) {
-        // SAFETY: the map is shared and read-only, so its pages come back from the file unchanged.
-        #[cfg(unix)]
-        let _ = unsafe { self.map.0.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
-    }
-}
-
 impl Store {
+    /// Takes what has been read of any snapshot out of this process's memory. It comes back if it is read again.
+    #[cfg_attr(unix, expect(unsafe_code))]
+    pub fn release_snapshot_pages(&self) {
+        let mut maps = self.maps.lock();
+        maps.retain(|map| map.strong_count() > 0);
+        #[cfg(unix)]
+        for map in maps.iter().filter_map(std::sync::Weak::upgrade) {
+            // SAFETY: the map is shared and read-only, so its pages come back from the file unchanged.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
     /// The snapshot that this `version` of the program saved in `epoch`, if it is sound.
     pub fn snapshot(&self, version: &str, epoch: u64) -> Result<Option<Snapshot>, StoreError> {
         let expected: Option<(u64, i64)> = self.database.read(|view| {
@@ -58,7 +58,8 @@ impl Store {
         Ok(expected.and_then(|(position, expected)| {
             let file = File::open(self.folder().join(FILE)).ok()?;
             let map = (file_checksum(&file).ok()? == expected).then(|| map(&file).ok())??;
-            Some(Snapshot { bytes: Bytes::from_owner(map.clone()), position, map })
+            self.maps.lock().push(Arc::downgrade(&map.0));
+            Some(Snapshot { bytes: Bytes::from_owner(map), position })
         }))
     }
 

@@ -3,9 +3,8 @@
 //! The stream is simulated, in the proportions of a production capture and with the log's texts. The clock stops when a
 //! reader's feed shows the last post.
 
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Child, Stdio};
+
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -20,8 +19,8 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use super::memory;
 use super::rig::{Rig, run};
+use super::server::Server;
 use super::table::Table;
 
 /// A small log makes a shorter stream.
@@ -57,8 +56,8 @@ async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<Stri
     let hosts = ["--jetstream", &jetstream, "--plc", &others, "--appview", &others, "--allow-private"];
     let keep = format!("--keep-everything={everything}");
     run(rig.ebbtide(&data).args(["connect", "bluesky", "setup", HOSTNAME, &keep, "--stall-seconds=600"]).args(hosts))?;
-    let mut server = Running(rig.ebbtide(&data).args(["serve", "--listen", "0"]).stderr(Stdio::piped()).spawn()?);
-    let feed = server.feed_address()?;
+    let server = Server::with_training(rig, &data, true)?;
+    let feed: Url = format!("http://{}/xrpc/{SKELETON}?feed={}", server.address, Feed::Now.uri(WATCHER)).parse()?;
     let client = Client::new(Settings::new(Reach::Any));
     let page = async |reader: &str| -> Result<Value> {
         let token = Secret::new(&network.token(reader, SKELETON));
@@ -79,7 +78,7 @@ async fn ingest(rig: &Rig, frames: Vec<String>, everything: bool) -> Result<Stri
     release.send(())?;
     until(async || Ok(page(WATCHER).await?["feed"][0]["feedContext"] == "personal")).await?;
     let rate = events as f64 / start.elapsed().as_secs_f64();
-    let peak = memory::megabytes(server.0.id(), memory::PEAK).context("the server has ended")?;
+    let peak = server.usage()?.peak_megabytes;
     drop(server);
     let stats: Value = serde_json::from_str(&run(rig.ebbtide(&data).args(["stats", "--json"]))?.output)?;
     let disk = stats["disk_bytes"].as_u64().context("no size")? / 1_000_000;
@@ -93,27 +92,6 @@ async fn until(mut condition: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
     Ok(())
-}
-
-/// A server that ends with the benchmark, however that ends.
-struct Running(Child);
-
-impl Running {
-    fn feed_address(&mut self) -> Result<Url> {
-        let mut lines = BufReader::new(self.0.stderr.take().expect("it is piped")).lines().map_while(Result::ok);
-        let address = lines.find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned()));
-        thread::spawn(move || lines.for_each(drop));
-        let feed = Feed::Now.uri(WATCHER);
-        Ok(format!("{}/xrpc/{SKELETON}?feed={feed}", address.context("the server did not start")?).parse()?)
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if let Ok(None) = self.0.try_wait() {
-            _ = self.0.kill();
-        }
-    }
 }
 
 /// Returns the stream's address, and the signal on which it sends all frames as fast as they are taken.

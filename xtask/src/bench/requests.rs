@@ -14,6 +14,8 @@ use super::server::Server;
 use super::table::{Table, duration};
 
 const CANDIDATES: usize = 2000;
+/// The moments of ranking are on this many of the last days.
+const DAYS: i64 = 7;
 const ASKS: usize = 200;
 const ROUNDS: usize = 15;
 const PAGES_PER_SECOND: u32 = 500;
@@ -114,11 +116,11 @@ impl Material {
         let readers: Vec<String> = readers.map(|user| history.user_id(user).to_owned()).collect();
         ensure!(!readers.is_empty(), "the log has no readers");
 
-        let ask = |reader: &String, hours| {
-            let at = end - Span::HOUR * hours;
+        let ask = |reader: &String, days| {
+            let at = end - Span::DAY * days;
             Ask { reader: reader.clone(), at, candidates: engine.scene(&Query::new(reader, at)).candidates().len() }
         };
-        let moments = readers.iter().take(2000).flat_map(|reader| (0..4).map(move |hours| ask(reader, hours)));
+        let moments = readers.iter().take(2000).flat_map(|reader| (0..DAYS).map(move |days| ask(reader, days)));
         let mut asks: Vec<Ask> = moments.collect();
         asks.sort_by_key(|ask| ask.candidates.abs_diff(CANDIDATES));
         asks.truncate(ASKS);

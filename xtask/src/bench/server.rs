@@ -38,8 +38,15 @@ pub struct Usage {
 impl Server {
     /// Returns once it listens. It does not train by itself.
     pub fn start(rig: &Rig, data: &Path) -> Result<Self> {
+        Self::with_training(rig, data, false)
+    }
+
+    pub fn with_training(rig: &Rig, data: &Path, automatic: bool) -> Result<Self> {
         let (log, mut command) = (rig.scratch("serve.log"), rig.ebbtide(data));
-        command.args(["serve", "--listen", "0"]).env("EBBTIDE_TOKEN", TOKEN).env("EBBTIDE_TRAINING_AUTOMATIC", "false");
+        command
+            .args(["serve", "--listen", "0"])
+            .env("EBBTIDE_TOKEN", TOKEN)
+            .env("EBBTIDE_TRAINING_AUTOMATIC", automatic.to_string());
         let (started, child) = (Instant::now(), command.stderr(File::create(&log)?).spawn()?);
         let mut server = Self { address: ([127, 0, 0, 1], 0).into(), child, started };
         loop {

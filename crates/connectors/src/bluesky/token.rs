@@ -88,6 +88,11 @@ pub async fn verify(token: &str, service: &str, method: &str, directory: &Direct
     Ok(token.claims.iss)
 }
 
+/// Whom a token says that it is from. Nothing is checked, so this proves nothing.
+pub fn claimed_viewer(token: &str) -> Option<String> {
+    Token::parse(token).map(|token| token.claims.iss)
+}
+
 impl<'a> Token<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let (signed, signature) = text.rsplit_once('.').filter(|_| text.len() <= MAX_TOKEN_BYTES)?;

@@ -83,6 +83,11 @@ impl History {
         self.user_ids.find(id).map(UserIx).filter(|&user| !self.user(user).forgotten)
     }
 
+    /// Whether this history has seen the user forgotten. One rebuilt without them has never heard of them.
+    pub fn has_forgotten(&self, id: &str) -> bool {
+        self.user_ids.find(id).is_some_and(|user| self.user(UserIx(user)).forgotten)
+    }
+
     /// The post with this id, if it has arrived and is not erased.
     pub fn find_post(&self, id: &str) -> Option<PostIx> {
         self.post_ids.find(id).map(PostIx).filter(|&post| self.post(post).exists())
@@ -112,10 +117,13 @@ impl History {
 
     /// Every user who is not forgotten, in an order that does not depend on arrival.
     pub fn users(&self) -> Vec<UserIx> {
-        let mut users: Vec<UserIx> = (0..self.users.len() as u32).map(UserIx).collect();
-        users.retain(|&user| !self.user(user).forgotten);
+        let mut users: Vec<UserIx> = self.users_by_arrival().collect();
         users.sort_by_cached_key(|&user| self.user(user).key);
         users
+    }
+
+    pub(crate) fn users_by_arrival(&self) -> impl Iterator<Item = UserIx> {
+        (0..self.users.len() as u32).map(UserIx).filter(|&user| !self.user(user).forgotten)
     }
 
     fn user_mut(&mut self, user: UserIx) -> &mut UserFacts {

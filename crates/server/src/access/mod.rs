@@ -56,20 +56,28 @@ where
 impl App {
     /// Who sent these headers: the bearer of the token, or else of the session cookie.
     pub fn caller(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
-        if let Some(header) = headers.get(AUTHORIZATION) {
-            let token = header.to_str().ok().and_then(|header| header.split_once(' '));
-            let token = token.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-            let (_, token) = token.ok_or_else(|| Problem::unauthorized("send `Authorization: Bearer <token>`"))?;
-            return self.identify(token, Kind::Token);
-        }
-        match self.read_cookie(headers, SESSION_COOKIE) {
-            Some(secret) => self.identify(secret, Kind::Session),
-            None => Err(Problem::unauthorized("this needs a token; send `Authorization: Bearer <token>`")),
-        }
+        self.count_request(self.sender(headers)?)
     }
 
     /// The bearer of a secret of this kind. The operator's token is a [`Kind::Token`].
     pub fn identify(&self, secret: &str, kind: Kind) -> Result<Caller, Problem> {
+        self.count_request(self.bearer(secret, kind)?)
+    }
+
+    /// As [`caller`](Self::caller), but it does not count against their rate.
+    pub(crate) fn sender(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
+        if headers.contains_key(AUTHORIZATION) {
+            let token =
+                bearer_token(headers).ok_or_else(|| Problem::unauthorized("send `Authorization: Bearer <token>`"))?;
+            return self.bearer(token, Kind::Token);
+        }
+        match self.read_cookie(headers, SESSION_COOKIE) {
+            Some(secret) => self.bearer(secret, Kind::Session),
+            None => Err(Problem::unauthorized("this needs a token; send `Authorization: Bearer <token>`")),
+        }
+    }
+
+    fn bearer(&self, secret: &str, kind: Kind) -> Result<Caller, Problem> {
         // Comparing hashes takes the same time however much of a guess is right.
         let fingerprint = fingerprint(secret.trim());
         if kind == Kind::Token && fingerprint == self.operator.fingerprint {
@@ -81,8 +89,16 @@ impl App {
         if let Some(parent) = credential.parent.as_ref().filter(|&parent| *parent != self.operator.fingerprint) {
             credentials.find(parent)?.ok_or_else(refusal)?;
         }
-        credential.reader.iter().try_for_each(|reader| self.throttle(reader))?;
+        // A forgotten reader's credentials stay in the store until the next scrub.
+        if credential.reader.as_ref().is_some_and(|reader| self.service.engine().history().has_forgotten(reader)) {
+            return Err(refusal());
+        }
         Ok(Caller { reader: credential.reader, fingerprint })
+    }
+
+    fn count_request(&self, caller: Caller) -> Result<Caller, Problem> {
+        caller.reader.iter().try_for_each(|reader| self.throttle(reader))?;
+        Ok(caller)
     }
 
     /// The operator.
@@ -127,6 +143,12 @@ impl App {
     fn cookie_name(&self, purpose: &str) -> String {
         format!("ebbtide_{purpose}_{}", &self.operator.fingerprint[..4])
     }
+}
+
+/// What follows `Authorization: Bearer`.
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
 /// 256 random bits, safe in a URL or a cookie.

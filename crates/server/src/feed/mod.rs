@@ -13,6 +13,7 @@ use ebbtide_connectors::http::{self, Reach};
 use ebbtide_connectors::{Sink, SinkError};
 
 pub use self::routes::PATHS;
+pub(crate) use self::routes::SKELETON;
 pub use self::skeleton::{FeedPage, FeedRequest};
 use crate::app::ServiceSink;
 use crate::{App, Config};

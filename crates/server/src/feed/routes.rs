@@ -22,10 +22,11 @@ use tokio::time::{Instant, sleep, timeout};
 use super::refusal::Refusal;
 use super::{FeedPage, FeedRequest, Generator};
 use crate::Problem;
+use crate::access::bearer_token;
 
 const DOCUMENT: &str = "/.well-known/did.json";
 const DESCRIBE: &str = "/xrpc/app.bsky.feed.describeFeedGenerator";
-const SKELETON: &str = "/xrpc/app.bsky.feed.getFeedSkeleton";
+pub(crate) const SKELETON: &str = "/xrpc/app.bsky.feed.getFeedSkeleton";
 const INTERACTIONS: &str = "/xrpc/app.bsky.feed.sendInteractions";
 /// Every path that must be public. They read no cookie, and answer to any host name.
 pub const PATHS: [&str; 4] = [DOCUMENT, DESCRIBE, SKELETON, INTERACTIONS];
@@ -122,12 +123,10 @@ impl Generator {
     /// The viewer that a request's token proves, or `None` without a token. Logged-out viewers share one rate.
     async fn viewer(&self, headers: &HeaderMap, path: &str) -> Result<Option<String>, Refusal> {
         let mut viewer = None;
-        if let Some(header) = headers.get(AUTHORIZATION) {
-            let parts = header.to_str().ok().and_then(|header| header.split_once(' '));
-            let (_, jwt) =
-                parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(BadToken::Malformed)?;
+        if headers.contains_key(AUTHORIZATION) {
+            let jwt = bearer_token(headers).ok_or(BadToken::Malformed)?;
             let (service, method) = (self.bluesky.settings().service_did(), path.trim_start_matches("/xrpc/"));
-            viewer = Some(token::verify(jwt.trim(), &service, method, self.bluesky.directory()).await?);
+            viewer = Some(token::verify(jwt, &service, method, self.bluesky.directory()).await?);
         }
         self.app.throttle(viewer.as_deref().unwrap_or_default())?;
         Ok(viewer)

@@ -28,7 +28,7 @@ use axum::routing::{get, post};
 pub(crate) use frame::explain_problems;
 pub use readers::mark_simulated;
 pub use sign_in::sign_in_path;
-pub(crate) use viewer::Reader;
+pub(crate) use viewer::{Reader, Viewer};
 
 use crate::{App, Problem};
 

@@ -39,6 +39,12 @@ pub struct Choice {
 }
 
 impl Viewer {
+    pub fn of(caller: Caller, app: &App, headers: &HeaderMap) -> Self {
+        match (caller.reader.clone(), Choice::read(app, headers)) {
+            (None, Some(Choice { reader, preview })) => Self { caller, reader: Some(reader), preview },
+            (reader, _) => Self { caller, reader, preview: false },
+        }
+    }
     pub fn is_operator(&self) -> bool {
         self.caller.reader.is_none()
     }
@@ -66,11 +72,7 @@ impl FromRequestParts<App> for Viewer {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-        let caller = app.caller(&parts.headers)?;
-        Ok(match (caller.reader.clone(), Choice::read(app, &parts.headers)) {
-            (None, Some(Choice { reader, preview })) => Self { caller, reader: Some(reader), preview },
-            (reader, _) => Self { caller, reader, preview: false },
-        })
+        Ok(Self::of(app.caller(&parts.headers)?, app, &parts.headers))
     }
 }
 

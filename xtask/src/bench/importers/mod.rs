@@ -12,6 +12,8 @@ use self::inputs::{INPUTS, write_parquet};
 use super::rig::{Rig, run};
 use super::table::Table;
 
+const RUNS: usize = 5;
+
 pub fn compare(rig: &Rig, table: &mut Table) -> Result<()> {
     // Written out again, since the log may be packed.
     let (plain, mut lines) = (rig.scratch("events.jsonl"), Vec::new());
@@ -34,9 +36,15 @@ pub fn compare(rig: &Rig, table: &mut Table) -> Result<()> {
     measure("likes.parquet", &|file| write_parquet(file, false))
 }
 
+/// The median of several runs, since the disk makes single ones differ by half.
 fn seconds_per_byte(rig: &Rig, file: &Path) -> Result<f64> {
     let data = rig.scratch("importers");
-    let seconds = run(rig.ebbtide(&data).args(["import", "--timezone", "UTC"]).arg(file))?.seconds;
-    fs::remove_dir_all(data)?;
-    Ok(seconds / file.metadata()?.len() as f64)
+    let once = |_| {
+        let seconds = run(rig.ebbtide(&data).args(["import", "--timezone", "UTC"]).arg(file))?.seconds;
+        fs::remove_dir_all(&data)?;
+        Ok(seconds)
+    };
+    let mut seconds = (0..RUNS).map(once).collect::<Result<Vec<f64>>>()?;
+    seconds.sort_by(f64::total_cmp);
+    Ok(seconds[RUNS / 2] / file.metadata()?.len() as f64)
 }

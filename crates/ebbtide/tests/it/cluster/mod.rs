@@ -118,11 +118,23 @@ fn a_store_moves_in_and_every_node_answers_as_one_machine_would() {
     assert_eq!(cluster.client(0).known(&["imported".into()]), ["imported"]);
     let made = cluster.folders[1].json(&["token", "create", "ana"]);
     let reader = Client { token: made["token"].as_str().unwrap().into(), ..cluster.client(2).clone() };
-    reader.get("/v1/readers/ana/timeline");
+    eventually("the web reader, the profile and the API's pages all go to ana's node", || {
+        let paths = ["/", "/interests", "/v1/readers/%61na/profile", "/v1/readers/ana/timeline"];
+        let asked = (0..3).map(|node| Client { token: reader.token.clone(), ..cluster.client(node).clone() });
+        let replies: Vec<_> = asked.flat_map(|client| paths.map(|path| client.insist("GET", path, ""))).collect();
+        assert!(replies.iter().all(|reply| reply.status == 200));
+        (HashSet::<_>::from_iter(replies.iter().map(|reply| reply.header("ebbtide-node").unwrap())).len() == 1)
+            .then_some(())
+    });
     cluster.folders[0].ok(&["token", "revoke", made["id"].as_str().unwrap()]);
     assert_eq!(reader.insist("GET", "/v1/readers/ana/timeline", "").status, 401);
     let trained_at = |node| cluster.client(node).get("/v1/status")["trained_at"].take();
     let old = trained_at(1);
+    let neighbour = ebbtide_store::Store::open(&cluster.folders[2].path("data")).unwrap();
+    ebbtide_cluster::Cluster::join(&neighbour, None).unwrap();
+    let turn = neighbour.turn_to_train().unwrap();
+    assert!(cluster.folders[1].fails(&["train"]).contains("another node is training"));
+    drop(turn);
     cluster.folders[1].ok(&["train", "--until", "2026-03-02"]);
     eventually("all have the new model", || (0..3).all(|node| trained_at(node) != old).then_some(()));
 
