@@ -122,14 +122,15 @@ fn add_newcomers(lessons: &mut [Lesson], events: &[Event], full: &History, cases
 impl Lesson {
     fn start(engine: &Engine, question: Question, cases: &[Case]) -> Self {
         let (examples, cases) =
-            (Examples { view: engine.view(), without: &[], seed: SEED }, spread(cases, COMMUNITY_CASES, 0));
+            (Examples { view: engine.view(), question, without: &[], seed: SEED }, spread(cases, COMMUNITY_CASES, 0));
         let first = examples.first_stage(&spread(&cases, COMMUNITY_CASES / 2, 0));
         let picker = Scorer::fit_first(&first, None, SEED);
         Self { question, first, second: examples.second_stage(&cases, &picker), picker }
     }
 
     fn add(&mut self, engine: &Engine, cases: &[Case]) {
-        let examples = Examples { view: engine.view(), without: &[], seed: self.second.len() as u64 };
+        let examples =
+            Examples { view: engine.view(), question: self.question, without: &[], seed: self.second.len() as u64 };
         self.first.append(examples.first_stage(&spread(cases, cases.len().div_ceil(2), 0)));
         self.second.append(examples.second_stage(cases, &self.picker));
     }

@@ -12,7 +12,6 @@ use ebbtide_models::network::Network;
 use ebbtide_models::trees::Trees;
 use serde::{Deserialize, Serialize};
 
-use crate::features::Row;
 use crate::query::Question;
 use crate::tags::TagModel;
 use crate::vocabulary::Vocabulary;
@@ -129,7 +128,7 @@ impl Scorers {
 impl Scorer {
     /// The second stage's score for each row.
     pub(crate) fn score_in_full(&self, rows: &[f32]) -> Vec<f32> {
-        let mut means = vec![0.0; rows.len() / Row::WIDTH];
+        let mut means = vec![0.0; rows.len() / self.second[0].inputs()];
         for network in &self.second {
             add_scaled(&mut means, (self.second.len() as f32).recip(), &network.score(rows));
         }

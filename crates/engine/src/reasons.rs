@@ -3,7 +3,7 @@
 //! Each group of features of which something true can be said is set in turn to what a typical candidate has. The
 //! groups whose loss costs the score most are the reasons.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice;
 use ebbtide_text::{TokenKind, for_each_token};
 
 use crate::features::{Group, Row};
@@ -107,14 +107,14 @@ impl Case<'_, '_> {
             }
         }
         // The last row stays as it is.
-        let mut rows = vec![self.row; wordings.len() + 1];
-        let values: &mut [f32] = cast_slice_mut(&mut rows);
-        for (column, group) in Row::groups().enumerate() {
+        let own = self.row.values(self.scene.question);
+        let mut values = own.repeat(wordings.len() + 1);
+        for (column, group) in Row::groups().take(own.len()).enumerate() {
             if let Some(row) = row_of[group as usize] {
-                values[row * Row::WIDTH + column] = typical[column];
+                values[row * own.len() + column] = typical[column];
             }
         }
-        let scores = self.scene.view.model.scorer(self.scene.question).score_in_full(values);
+        let scores = self.scene.view.model.scorer(self.scene.question).score_in_full(&values);
         let losses = scores.iter().map(|score| scores[scores.len() - 1] - score);
         let mut effects: Vec<_> = wordings.into_iter().zip(losses).filter(|&(_, loss)| loss >= LEAST_EFFECT).collect();
         effects.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -1,6 +1,7 @@
 //! What every handler and background task shares.
 
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use ebbtide_cluster::{Cluster, Node};
@@ -9,7 +10,9 @@ use ebbtide_connectors::{Health, Sink, SinkError};
 use ebbtide_events::Event;
 use ebbtide_service::{Service, ServiceError};
 use ebbtide_store::Change;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::watch;
+use tokio::task::block_in_place;
 
 use crate::limits::Limits;
 use crate::metrics::Metrics;
@@ -87,7 +90,12 @@ impl App {
             app.service.refresh_events()?;
             work(app)
         };
-        self.blocking(refreshed).await
+        if Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+            return self.blocking(refreshed).await;
+        }
+        // Waking another thread and being woken by it would take a tenth of a page's time.
+        let outcome = block_in_place(|| catch_unwind(AssertUnwindSafe(|| refreshed(self))));
+        outcome.map_err(|_| Problem::internal("reading the engine panicked"))?
     }
 
     /// A page. The caller has checked that whoever asks may read it.

@@ -56,7 +56,10 @@ impl Service {
         self.refresh()?;
         self.warm();
         self.store.compact()?;
-        self.tidy_if_due(now)?;
+        // Each of the two holds a second history in memory, so they take turns.
+        if !self.upkeep.is_training() {
+            self.tidy_if_due(now)?;
+        }
         if self.settings().retrain {
             self.train_if_due(now)?;
         }

@@ -29,7 +29,7 @@ impl Finalists {
     /// Training lists from before the cut, and all finalists after it.
     pub fn lists(&self, protocol: Protocol) -> [Lists; 2] {
         let (history, question) = (self.engine.history(), protocol.question());
-        let examples = Examples { view: self.engine.view(), without: &[], seed: 1 };
+        let examples = Examples { view: self.engine.view(), question, without: &[], seed: 1 };
         let first = &self.engine.model().scorer(question).first;
         let earlier = question.training_cases(history, &first_engagements(history, Time::MIN..self.cut), self.cut);
         let later = protocol.trial(history, self.cut..Time::MAX).moments;

@@ -17,7 +17,8 @@ const CANDIDATES: usize = 2000;
 /// The moments of ranking are on this many of the last days.
 const DAYS: i64 = 7;
 const ASKS: usize = 200;
-const ROUNDS: usize = 15;
+const TURNS: usize = 5;
+const ROUNDS_PER_TURN: usize = 8;
 const PAGES_PER_SECOND: u32 = 500;
 const BATCHES_PER_SECOND: u32 = 50;
 const BATCH: u32 = 100;
@@ -59,18 +60,20 @@ fn page(connection: &mut Connection, reader: &str, at: Time) -> Result<()> {
     connection.send(&format!("GET /v1/readers/{}/timeline?at={at}", escaped(reader)), "").map(drop)
 }
 
-/// One request at a time, each for a moment that no other has.
+/// One request at a time, each for a moment that no other has. The two sides take turns, as a machine's speed drifts.
 fn race(rig: &Rig, table: &mut Table, asks: &[Ask], connection: &mut Connection) -> Result<()> {
-    let mut seconds = Vec::new();
-    for (number, ask) in (0..).zip(asks.iter().cycle().take(asks.len() * ROUNDS)) {
-        let start = Instant::now();
-        page(connection, &ask.reader, ask.at + Span::SECOND * (number / asks.len() as i64))?;
-        seconds.push(start.elapsed().as_secs_f64());
-    }
-    seconds.sort_by(f64::total_cmp);
-    let [median, p99] = [50, 99].map(|percent| seconds[seconds.len() * percent / 100]);
     let candidates = asks.iter().map(|ask| ask.candidates).sum::<usize>() / asks.len();
-    let peer = rig.peer("lightgbm_scoring.py", [candidates.to_string()])?["seconds"].as_f64().context("no time")?;
+    let (mut seconds, mut peer) = (Vec::new(), Vec::new());
+    for _ in 0..TURNS {
+        for ask in asks.iter().cycle().take(asks.len() * ROUNDS_PER_TURN) {
+            let (start, round) = (Instant::now(), seconds.len() / asks.len());
+            page(connection, &ask.reader, ask.at + Span::SECOND * round as i64)?;
+            seconds.push(start.elapsed().as_secs_f64());
+        }
+        peer.push(rig.peer("lightgbm_scoring.py", [candidates.to_string()])?["seconds"].as_f64().context("no time")?);
+    }
+    [&mut seconds, &mut peer].into_iter().for_each(|times| times.sort_by(f64::total_cmp));
+    let ([median, p99], peer) = ([50, 99].map(|percent| seconds[seconds.len() * percent / 100]), peer[TURNS / 2]);
     let work = format!("A whole HTTP timeline request, {candidates} candidates, median");
     table.race(&work, median, "LightGBM scoring alone", peer);
     table.figure("The same, p99", format!("{}, {:.1} times the median", duration(p99), p99 / median));

@@ -15,7 +15,7 @@ use super::server::{Server, Usage};
 use super::table::{Table, duration};
 
 const PAGES_PER_SECOND: u32 = 500;
-const SECONDS: u32 = 30;
+const SECONDS: u32 = 60;
 /// In the simulation, this reader and every thousandth after follow 10,000 accounts.
 const HEAVY_READER: usize = 999;
 
@@ -36,19 +36,26 @@ fn measure(rig: &Rig, table: &mut Table, divisor: usize) -> Result<()> {
     let import = run(rig.ebbtide(&data).arg("import").arg(&file))?;
     table.figure(&format!("Import {posts} simulated posts, for {readers} readers"), import);
     fs::remove_file(file)?;
-    table.figure("First start", run(rig.ebbtide(&data).arg("stats"))?);
-    table.figure("Train", run(rig.ebbtide(&data).arg("train"))?);
+    serve(rig, table, &Settings { readers, authors, posts, ..large }, &data)?;
     let bytes = fs::read_dir(&data)?.map(|file| Ok(file?.metadata()?.len())).sum::<Result<u64>>()?;
     table.figure("On disk", format!("{} MB", bytes / 1_000_000));
-    serve(rig, table, &Settings { readers, authors, posts, ..large }, &data)
+    table.figure("The next start", Server::start(rig, &data)?.usage()?);
+    Ok(())
 }
 
+/// One server does all that an operator's would, so its peak memory covers all of it.
 fn serve(rig: &Rig, table: &mut Table, size: &Settings, data: &Path) -> Result<()> {
-    let server = Server::start(rig, data)?;
-    table.figure("Listening", server.usage()?);
-    let (warm, address) = (server.once_idle()?, server.address);
-    table.figure("Warm", warm);
-
+    let server = Server::with_training(rig, data, true)?;
+    table.figure("The first start", server.usage()?);
+    let address = server.address;
+    let wait_while = |state: &str| {
+        while Connection::open(address)?.send("GET /v1/status", "")?.contains(state) {
+            thread::sleep(Duration::from_secs(1));
+        }
+        server.once_idle()
+    };
+    let warm = wait_while(r#""trained_at":null"#)?;
+    table.figure("Until it has trained, and serves with the model", warm);
     let steady = |connections, per_second| Load { address, connections, per_second, seconds: SECONDS };
     let page = |connection: &mut Connection, reader: usize| {
         connection.send(&format!("GET /v1/readers/{}/timeline", account_id(reader % size.readers)), "").map(drop)
@@ -61,17 +68,15 @@ fn serve(rig: &Rig, table: &mut Table, size: &Settings, data: &Path) -> Result<(
     let cpu = (server.usage()?.cpu_seconds - warm.cpu_seconds) / f64::from(PAGES_PER_SECOND * SECONDS);
     table.figure(&format!("{PAGES_PER_SECOND} pages a second"), format!("{}; {} of CPU each", pages?, duration(cpu)));
     table.figure("200 events a second meanwhile", events.expect("sending does not panic")?);
-    let heavy = steady(1, 2).run(|connection, n| page(connection, HEAVY_READER + 1000 * n as usize))?;
+    let heavy =
+        Load { seconds: 15, ..steady(1, 4) }.run(|connection, n| page(connection, HEAVY_READER + 1000 * n as usize))?;
     table.figure("Pages of readers with 10,000 follows", heavy);
     let served = server.usage()?;
     table.figure("By then", served);
 
     let delete = Event::Delete(Delete { post: "p1".into(), time: Time::now() });
     Connection::open(address)?.send("POST /v1/events", &delete.to_json())?;
-    while Connection::open(address)?.send("GET /v1/status", "")?.contains(r#""scrub_pending":true"#) {
-        thread::sleep(Duration::from_secs(1));
-    }
-    let after = server.once_idle()?;
+    let after = wait_while(r#""scrub_pending":true"#)?;
     let (seconds, cpu_seconds) = (after.seconds - served.seconds, after.cpu_seconds - served.cpu_seconds);
     table.figure("Scrub a delete, and replace the engine", Usage { seconds, cpu_seconds, ..after });
     Ok(())

@@ -8,7 +8,7 @@ use ebbtide_events::Time;
 
 use super::Annotation;
 use crate::candidates::PostIndex;
-use crate::history::{ContentIx, History, PostIx};
+use crate::history::{ContentIx, History, PostIx, with_room};
 use crate::model::TextModel;
 
 #[derive(Default)]
@@ -21,7 +21,9 @@ pub(crate) struct Annotations {
 
 impl Annotations {
     pub fn for_history(history: &History) -> Self {
-        let mut annotations = Self::default();
+        let room = with_room(history.version_count());
+        let (by_version, appeals) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let mut annotations = Self { by_version, appeals, index: PostIndex::default() };
         annotations.make_room(history);
         annotations
     }

@@ -7,6 +7,8 @@ use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::query::Question;
+
 /// Features that are switched off together in an ablation, and explained together in a reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -163,6 +165,16 @@ pub(crate) struct Row {
 
 impl Row {
     pub const WIDTH: usize = Glance::GROUPS.len() + Detail::GROUPS.len() + Hindsight::GROUPS.len();
+
+    /// How many of a row's first columns the scorer of a question reads.
+    pub fn width(question: Question) -> usize {
+        Self::WIDTH - if question == Question::CatchUp { 0 } else { Hindsight::GROUPS.len() }
+    }
+
+    /// Those columns.
+    pub fn values(&self, question: Question) -> &[f32] {
+        &bytemuck::cast_slice(std::slice::from_ref(self))[..Self::width(question)]
+    }
 
     /// Each column's group. A [`Glance`] is the first columns.
     pub fn groups() -> impl Iterator<Item = Group> {

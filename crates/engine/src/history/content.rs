@@ -4,7 +4,7 @@ use bytes::Bytes;
 use ebbtide_events::Time;
 use serde::{Deserialize, Serialize};
 
-use super::{PostIx, UserIx};
+use super::{PostIx, UserIx, room};
 
 /// One version of one post, in one [`History`](super::History).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,6 +45,7 @@ pub struct Attachment<'a> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Contents {
+    #[serde(deserialize_with = "room::list")]
     starts: Vec<usize>,
     #[serde(skip)]
     pub(super) loaded: Bytes,

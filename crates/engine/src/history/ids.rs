@@ -4,6 +4,8 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::room;
+
 /// A user's place in one [`History`](super::History). It means nothing in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct UserIx(pub(crate) u32);
@@ -14,7 +16,9 @@ pub struct PostIx(pub(crate) u32);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Ids {
+    #[serde(deserialize_with = "room::text")]
     joined: String,
+    #[serde(deserialize_with = "room::list")]
     ends: Vec<usize>,
     /// The low half of each id's key beside its index, so that growing the table reads no id.
     #[serde(skip)]
@@ -51,7 +55,7 @@ impl Ids {
 
     /// Rebuilds the table after loading, from the keys in index order.
     pub(super) fn reindex(&mut self, keys: impl Iterator<Item = u64>) {
-        self.table = HashTable::with_capacity(self.ends.len());
+        self.table = HashTable::with_capacity(self.ends.len() + self.ends.len() / 8);
         keys.zip(0..).for_each(|(key, index)| self.index(key, index));
     }
 

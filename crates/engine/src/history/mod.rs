@@ -12,6 +12,7 @@ mod ids;
 mod mark;
 mod people;
 mod posts;
+mod room;
 mod search;
 mod snapshot;
 mod stats;
@@ -28,6 +29,7 @@ pub use ids::{PostIx, UserIx};
 pub(crate) use mark::Mark;
 pub use people::{Account, Setting, Ties, UserFacts};
 pub use posts::{PostFacts, Totals};
+pub(crate) use room::with_room;
 pub(crate) use search::{count_about, each_before, recently_before};
 pub use snapshot::DamagedSnapshot;
 pub use stats::Stats;
@@ -41,7 +43,9 @@ use posts::Version;
 pub struct History {
     user_ids: Ids,
     post_ids: Ids,
+    #[serde(deserialize_with = "room::list")]
     users: Vec<UserFacts>,
+    #[serde(deserialize_with = "room::list")]
     posts: Vec<PostFacts>,
     contents: Contents,
     /// Every version of the posts that have more than one.

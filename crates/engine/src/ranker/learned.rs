@@ -29,8 +29,9 @@ impl Learned {
         scores.iter_mut().zip(&nudges).for_each(|(score, nudge)| *score += nudge);
 
         let finalists = finalists(&scores, scene.question);
-        let rows: Vec<Row> = finalists.iter().map(|&place| signals.row(scene, place)).collect();
-        let mut full = scorer.score_in_full(cast_slice(&rows));
+        let mut rows = Vec::with_capacity(finalists.len() * Row::width(scene.question));
+        finalists.iter().for_each(|&place| rows.extend_from_slice(signals.row(scene, place).values(scene.question)));
+        let mut full = scorer.score_in_full(&rows);
         full.iter_mut().zip(&finalists).for_each(|(score, &place)| *score += nudges[place]);
 
         // The others keep their order, below every finalist.

@@ -26,6 +26,8 @@ const CASES_PER_JOB: usize = 64;
 pub struct Examples<'a> {
     /// Where the cases come from.
     pub view: View<'a>,
+    /// What the cases ask.
+    pub question: Question,
     /// Features to leave at 0.
     pub without: &'a [Group],
     /// Decides the samples.
@@ -40,7 +42,7 @@ impl Examples<'_> {
     pub fn first_stage(&self, cases: &[Case]) -> Lists {
         let everyone = |scene: &Scene<'_>| (0..scene.candidates().len()).collect();
         let glance = |scene: &Scene<'_>, place: usize| -> Glance { scene.signals().glances[place] };
-        self.lists(cases, everyone, (0, FIRST_STAGE_SAMPLE), glance)
+        self.lists(cases, everyone, (0, FIRST_STAGE_SAMPLE), Glance::GROUPS.len(), glance)
     }
 
     /// Lists for the second stage, from the finalists that `first` picks. An engaged post that is no finalist stays
@@ -56,18 +58,20 @@ impl Examples<'_> {
 
     fn of_finalists(&self, cases: &[Case], first: &Network, kept: (usize, usize)) -> Lists {
         let picked = |scene: &Scene<'_>| finalists(&first.score(cast_slice(&scene.signals().glances)), scene.question);
-        self.lists(cases, picked, kept, |scene, place| -> Row { scene.signals().row(scene, place) })
+        let width = Row::width(self.question);
+        self.lists(cases, picked, kept, width, |scene, place| -> Row { scene.signals().row(scene, place) })
     }
 
     /// Of the `entrants` that were passed over, a list holds the first `leading` and `sampled` of the rest.
+    /// It keeps the first `width` values of each row.
     fn lists<R: Pod>(
         &self,
         cases: &[Case],
         entrants: impl Fn(&Scene<'_>) -> Vec<usize> + Sync,
         (leading, sampled): (usize, usize),
+        width: usize,
         row: impl Fn(&Scene<'_>, usize) -> R + Sync,
     ) -> Lists {
-        let width = size_of::<R>() / size_of::<f32>();
         let job = |(number, cases): (usize, &[Case])| {
             let (mut lists, mut random) =
                 (Lists::new(width), Xoshiro256PlusPlus::seed_from_u64(self.seed << 32 ^ number as u64));
@@ -85,8 +89,11 @@ impl Examples<'_> {
                 let mut picks = sample(passed.split_off(leading.min(passed.len())), sampled, &mut random);
                 picks.extend(passed.into_iter().map(|place| (place, Outcome::Passed(1.0))));
                 picks.extend(chosen.into_iter().take(MOST_CHOSEN).map(|place| (place, Outcome::Chosen)));
-                let rows: Vec<R> = picks.iter().map(|&(place, _)| row(&scene, place)).collect();
-                lists.push(cast_slice(&rows), picks.into_iter().map(|(_, outcome)| outcome));
+                let mut rows: Vec<f32> = Vec::with_capacity(picks.len() * width);
+                picks
+                    .iter()
+                    .for_each(|&(place, _)| rows.extend_from_slice(&cast_slice(&[row(&scene, place)])[..width]));
+                lists.push(&rows, picks.into_iter().map(|(_, outcome)| outcome));
             }
             lists
         };
@@ -94,7 +101,7 @@ impl Examples<'_> {
         let mut all = Lists::new(width);
         parts.into_iter().for_each(|part| all.append(part));
         // A catch-up is for a reader who was away, so it has no session.
-        let away = cases.first().filter(|case| case.question == Question::CatchUp).map(|_| &Group::Session);
+        let away = (self.question == Question::CatchUp).then_some(&Group::Session);
         self.without.iter().chain(away).for_each(|group| all.blank(group.columns()));
         all
     }

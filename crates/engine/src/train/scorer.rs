@@ -98,7 +98,7 @@ pub(super) fn fit(
     let built_in = Scorer::built_in(question);
     let trained = (ablation || latest.len() >= FEWEST_CASES).then(|| {
         let start = (!ablation && training.len() < FRESH_START_CASES).then_some(built_in);
-        let examples = Examples { view, without: &settings.without, seed: settings.seed };
+        let examples = Examples { view, question, without: &settings.without, seed: settings.seed };
         let spread: Vec<Case> =
             training.iter().step_by(training.len().div_ceil(FIRST_STAGE_CASES).max(1)).cloned().collect();
         let first = Scorer::fit_first(&examples.first_stage(&spread), start, settings.seed);
