@@ -21,9 +21,9 @@ impl Peers {
         peers.insert(node, Instant::now());
     }
 
-    /// Gives a node no readers until it is heard from again.
-    pub fn suspect(&self, node: &str) {
-        self.0.lock().remove(node);
+    /// Gives a node no readers until it is heard from again, unless it has been since it was `asked`: then it is only slow.
+    pub fn suspect(&self, node: &str, asked: Instant) {
+        self.0.lock().retain(|name, heard| name != node || *heard > asked);
     }
 
     /// By rendezvous hashing, so that a node's coming or going moves only its own readers.
@@ -39,13 +39,15 @@ mod tests {
 
     #[test]
     fn readers_are_shared_evenly_and_only_a_lost_nodes_move() {
+        let start = Instant::now() - GREETING;
         let peers = Peers(Mutex::new(["a", "b", "c"].map(|node| (node.into(), Instant::now())).into()));
         let nodes = || (0..3000).map(|reader| peers.node_of(&format!("reader{reader}")).unwrap()).collect::<Vec<_>>();
         let before = nodes();
         for node in ["a", "b", "c"] {
             assert!((900..1100).contains(&before.iter().filter(|&owner| owner == node).count()));
         }
-        peers.suspect("c");
+        peers.suspect("b", start);
+        peers.suspect("c", Instant::now());
         assert!(before.iter().zip(nodes()).all(|(old, new)| new != "c" && (old == "c" || *old == new)));
     }
 }

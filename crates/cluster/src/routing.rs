@@ -2,7 +2,7 @@
 //! reader's pages to their node.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::Client;
 use axum::body::{self, Body, HttpBody};
@@ -126,8 +126,9 @@ impl Gate {
     }
 
     async fn ask(&self, owner: &str, question: &Question) -> Option<Response> {
+        let asked = Instant::now();
         let Ok(Ok(reply)) = timeout(ANSWER_TIME, self.client().request(inbox(owner), question.encode())).await else {
-            self.peers.suspect(owner);
+            self.peers.suspect(owner, asked);
             return None;
         };
         let answer: Parcel<u16> = postcard::from_bytes(&reply.payload).ok()?;

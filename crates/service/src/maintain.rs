@@ -56,10 +56,7 @@ impl Service {
         self.refresh()?;
         self.warm();
         self.store.compact()?;
-        // Each of the two holds a second history in memory, so they take turns.
-        if !self.upkeep.is_training() {
-            self.tidy_if_due(now)?;
-        }
+        self.tidy_if_due(now)?;
         if self.settings().retrain {
             self.train_if_due(now)?;
         }
@@ -96,7 +93,8 @@ impl Service {
         }
         // A reload frees what was removed, moves new text to the snapshot, and keeps the next start quick.
         let grown = progress.head.position - progress.loaded_at >= (progress.loaded_at / 2).clamp(200_000, 2_000_000);
-        if grown || self.store.head()?.epoch != progress.head.epoch {
+        // Training holds a second history already, and ends with a reload of its own.
+        if (grown || self.store.head()?.epoch != progress.head.epoch) && !self.upkeep.is_training() {
             self.reload()?;
         }
         Ok(())

@@ -100,6 +100,11 @@ impl Service {
         RwLockReadGuard::map(self.live.read(), |live| &live.engine)
     }
 
+    /// Whether the user has been forgotten since the last scrub. It does not queue behind a waiting append.
+    pub fn has_forgotten(&self, user: &str) -> bool {
+        self.live.read_recursive().engine.history().has_forgotten(user)
+    }
+
     /// Adds events and changes records, all or nothing. On return they are durable, and the engine has them.
     pub fn append(&self, events: Vec<Event>, changes: &[Change]) -> Result<(), ServiceError> {
         for (event, number) in events.iter().zip(1..) {

@@ -64,3 +64,8 @@ fn training_succeeds_with_no_events_or_few() {
         assert!(scratch.ok(&["train"]).contains("built-in"));
     }
 }
+
+#[test]
+fn training_until_before_the_first_post_is_refused() {
+    assert!(imported().fails(&["train", "--until", "2020-01-01"]).contains("the model stays as it is"));
+}

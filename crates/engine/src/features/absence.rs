@@ -7,10 +7,10 @@ use ebbtide_text::TokenKind;
 use rustc_hash::FxHashMap;
 
 use super::habits::Habits;
-use super::{HOUR, fade, flag, last, minutes};
+use super::{HOUR, fade, flag, minutes};
 use crate::annotation::Annotation;
 use crate::fetch::fetch;
-use crate::history::{Act, UserIx};
+use crate::history::{Act, Acts, UserIx};
 use crate::scene::Scene;
 
 /// How many of the reader's latest acts tell their hours, the look of what they like, and their closest peers of late.
@@ -26,6 +26,8 @@ const STEPS_IN_A_DAY: usize = 96;
 pub(super) struct Absence<'a> {
     /// The reader's responses to others, latest first, each with the author.
     pub responses: Vec<(UserIx, &'a Act)>,
+    /// When they last wrote or responded before they left.
+    pub last_action: Time,
     /// The share of the reader's acts in each step of the day.
     activity: [f32; STEPS_IN_A_DAY],
     /// The share of what they responded to that has each of the [`looks`].
@@ -63,11 +65,17 @@ impl<'a> Absence<'a> {
             tallies.entry(act.user).or_default().recently_agreed += 1.0;
         }
         for candidate in scene.candidates() {
-            for act in last(scene.post(candidate.post).responses.during(scene.start..scene.at), RESPONSES_PER_POST) {
+            let latest = scene.post(candidate.post).responses.during(scene.start..scene.at).iter().rev();
+            for act in latest.filter(|act| Some(act.user) != scene.reader).take(RESPONSES_PER_POST) {
                 tallies.entry(act.user).or_default().candidates_taken += 1.0;
             }
         }
         Self {
+            last_action: own_lists(scene)
+                .filter_map(|acts| acts.before(scene.start).last())
+                .map(|act| act.time)
+                .max()
+                .unwrap_or(Time::MIN),
             activity: activity(scene),
             looks: shares_of_looks(scene, &responses[..responses.len().min(RESPONSES_FOR_LOOKS)]),
             lately: recent.last().map_or(until, |oldest| oldest.time),
@@ -110,9 +118,13 @@ impl<'a> Absence<'a> {
     }
 }
 
+fn own_lists<'a>(scene: &Scene<'a>) -> impl Iterator<Item = &'a Acts> {
+    scene.reader_facts().into_iter().flat_map(|reader| [&reader.posts, &reader.responses])
+}
+
 fn activity(scene: &Scene<'_>) -> [f32; STEPS_IN_A_DAY] {
-    let lists = scene.reader_facts().into_iter().flat_map(|reader| [&reader.posts, &reader.responses]);
-    let acts = lists.flat_map(|acts| acts.latest(scene.habits_until, ACTS_FOR_HOURS)).filter(|act| !act.estimated);
+    let acts =
+        own_lists(scene).flat_map(|acts| acts.latest(scene.habits_until, ACTS_FOR_HOURS)).filter(|act| !act.estimated);
     // Until their acts say otherwise, a reader is about at all hours.
     let mut counts = [5.0 / STEPS_IN_A_DAY as f32; STEPS_IN_A_DAY];
     acts.for_each(|act| counts[step_of_day(act.time)] += 1.0);

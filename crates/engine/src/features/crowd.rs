@@ -1,5 +1,7 @@
 //! What other people have done with a candidate.
 
+use ebbtide_events::Time;
+
 use super::habits::Habits;
 use super::{HOUR, NEVER, fade, flag, minutes};
 use crate::history::PostIx;
@@ -41,13 +43,13 @@ pub(super) struct Crowd {
 impl Crowd {
     // A caller pays only for the fields that it reads.
     #[inline(always)]
-    pub fn of(scene: &Scene<'_>, habits: &Habits, post: PostIx) -> Self {
+    pub fn of(scene: &Scene<'_>, habits: &Habits, post: PostIx, until: Time) -> Self {
         let (history, facts) = (scene.history(), scene.post(post));
         let mut crowd = Self { since_last: NEVER, since_best: NEVER, ..Self::default() };
-        let responses = facts.responses.before(scene.at);
+        let responses = facts.responses.before(until);
         let mut others = responses.iter().rev().filter(|act| Some(act.user) != scene.reader);
-        for act in others.by_ref().take(RESPONSES_CONSULTED).filter(|act| history.counts(act, scene.at)) {
-            let (pair, age) = (habits.pair(act.user), minutes(scene.at - act.time));
+        for act in others.by_ref().take(RESPONSES_CONSULTED).filter(|act| history.counts(act, until)) {
+            let (pair, age) = (habits.pair(act.user), minutes(until - act.time));
             let peer = &pair.peer;
             crowd.responses += 1.0;
             crowd.last_hour += flag(age < HOUR);
@@ -78,9 +80,9 @@ impl Crowd {
         }
         if others.next().is_some() {
             let own = scene.reader.into_iter().flat_map(|reader| history.responses_by(reader, post));
-            crowd.responses = (responses.len() - own.filter(|act| act.time < scene.at).count()) as f32;
+            crowd.responses = (responses.len() - own.filter(|act| act.time < until).count()) as f32;
         }
-        crowd.responses = crowd.responses.max(history.totals(post, scene.at).sum() as f32);
+        crowd.responses = crowd.responses.max(history.totals(post, until).sum() as f32);
         crowd
     }
 }

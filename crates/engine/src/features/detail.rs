@@ -94,7 +94,7 @@ impl Finalist<'_, '_> {
     }
 
     fn crowd(&self, detail: &mut Detail) {
-        let crowd = Crowd::of(self.scene, self.habits, self.candidate.post);
+        let crowd = Crowd::of(self.scene, self.habits, self.candidate.post, self.scene.at);
         detail.followed_responders = crowd.followed;
         detail.best_peer_trust = crowd.best_trust;
         detail.lead_sum = 1000.0 * crowd.lead;
@@ -162,12 +162,12 @@ impl Finalist<'_, '_> {
         (detail.is_quote, detail.is_reply) =
             (flag(annotation.quote_of().is_some()), flag(annotation.reply_to().is_some()));
         detail.responded_before = self.responded_to(candidate.post);
-        if let Some(parent) = self.known_parent() {
+        if let Some((parent, crowd)) = self.parent() {
             let facts = scene.post(parent);
             detail.responds_to_reader = flag(Some(facts.author) == scene.reader);
             detail.parent_engaged = self.responded_to(parent);
             detail.parent_affinity = habits.pair(facts.author).engaged;
-            detail.parent_responses = Crowd::of(scene, habits, parent).responses;
+            detail.parent_responses = crowd.responses;
         }
         // A neighbour that the reader was not delivered may be known only because of the reader's own engagement.
         (detail.gap_before, detail.gap_after) = (NEVER, NEVER);
@@ -185,10 +185,17 @@ impl Finalist<'_, '_> {
         }
     }
 
-    /// The post that this one quotes or answers.
-    pub fn known_parent(&self) -> Option<PostIx> {
-        let parent = self.annotation.quote_of().or(self.annotation.reply_to());
-        parent.filter(|&parent| self.scene.post(parent).known < self.scene.at)
+    /// The post that this one quotes or answers, and what others did with it.
+    pub fn parent(&self) -> Option<(PostIx, Crowd)> {
+        let Self { scene, habits, annotation, .. } = self;
+        let parent = annotation.quote_of().or(annotation.reply_to())?;
+        // While the reader is away, only responses to candidates count. And any other post that became known late may
+        // have done so through the reader's own engagement.
+        let is_candidate = || scene.candidates().iter().any(|candidate| candidate.post == parent);
+        let until = if scene.habits_until < scene.at && is_candidate() { scene.at } else { scene.habits_until };
+        let facts = scene.post(parent);
+        let is_known = facts.known < until || facts.known < scene.at && facts.known == facts.written;
+        is_known.then(|| (parent, Crowd::of(scene, habits, parent, until)))
     }
 
     /// 0 if the reader has not responded to the post, and more the more recently they did.

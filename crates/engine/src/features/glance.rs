@@ -24,7 +24,7 @@ pub(super) fn at_all(scene: &Scene<'_>, habits: &Habits, taste: &Taste, authors:
         let author = authors.places[place] as usize;
         let (author, (pair, count)) = (&authors.all[author], &mut met[author]);
         *count += 1.0;
-        let crowd = Crowd::of(scene, habits, candidate.post);
+        let crowd = Crowd::of(scene, habits, candidate.post, scene.at);
         Glance {
             age: minutes(scene.at - post.written),
             since_delivery: minutes(scene.at - candidate.delivered),

@@ -1,11 +1,10 @@
 //! The features that only a catch-up's finalists get.
 
-use ebbtide_events::Time;
 use ebbtide_models::kernels::squash;
 use ebbtide_models::sparse::Packed;
 
 use super::absence::Absence;
-use super::crowd::Crowd;
+
 use super::record::Record;
 use super::table::Hindsight;
 use super::{Finalist, flag, minutes};
@@ -23,14 +22,13 @@ impl<'a> Finalist<'_, 'a> {
         self.against_reader(absence, &mut features);
         self.against_record(absence, &mut features);
         self.responders(absence, &mut features);
-        self.parent(&mut features);
+        self.against_parent(&mut features);
         features
     }
 
     fn against_reader(&self, absence: &Absence<'a>, features: &mut Hindsight) {
-        let Self { scene, habits, candidate, post, .. } = self;
-        let last_action = habits.latest_actions.iter().find(|&&time| time < scene.start);
-        features.written_after_last_action = minutes(post.written - last_action.copied().unwrap_or(Time::MIN));
+        let Self { scene, candidate, post, .. } = self;
+        features.written_after_last_action = minutes(post.written - absence.last_action);
         features.active_soon_after = 1000.0 * absence.activity_during(post.written, scene.at).1;
         features.active_at_all_after = 100.0 * absence.activity_during(candidate.first_delivered, scene.at).0;
         [features.usual_quoting, features.usual_mentioning, features.usual_linking, features.usual_tagging] =
@@ -90,10 +88,10 @@ impl<'a> Finalist<'_, 'a> {
             10.0 * features.mentioned_responders / (annotation.mentions().len() as f32 + 0.5);
     }
 
-    fn parent(&self, features: &mut Hindsight) {
+    fn against_parent(&self, features: &mut Hindsight) {
         let Self { scene, habits, post, .. } = self;
-        if let Some(parent) = self.known_parent() {
-            features.parent_likeness = 300.0 * Crowd::of(scene, habits, parent).likeness;
+        if let Some((parent, crowd)) = self.parent() {
+            features.parent_likeness = 300.0 * crowd.likeness;
             features.parent_mentions_reader = flag(habits.mentioning.contains(&parent));
             features.continues_own = flag(scene.post(parent).author == post.author);
         }

@@ -67,6 +67,24 @@ fn own_actions_on_a_catch_up_day_change_no_score() {
 }
 
 #[test]
+fn on_a_catch_up_day_nothing_counts_of_a_quoted_post_that_was_not_delivered() {
+    let (query, noon) =
+        (Query { since: Some(day(7)), away: true, ..Query::new("ana", day(8)) }, day(7) + Span::HOUR * 12);
+    let post = |id: &str, author: &str, time| Post { id: id.into(), author: author.into(), time, ..Post::default() };
+    let quote =
+        |parent: &str| Post { quote_of: Some(parent.into()), ..post(&format!("on {parent}"), "quoter", noon) }.into();
+    let mut events = EVENTS.to_vec();
+    events.extend([Event::relation(Tie::Follow, "ana", "quoter", day(0)), quote("old"), quote("unseen")]);
+    events.push(post("old", "stranger", day(6)).into());
+    let expected = scores(&engine(&events), &query);
+
+    events.extend(["x", "y", "z"].map(|user| Event::action(Verb::Like, user, "old", noon)));
+    events.push(Post { seen_at: Some(noon), ..post("unseen", "stranger", day(6)) }.into());
+    events.push(Event::action(Verb::Repost, "ana", "unseen", noon));
+    assert_eq!(scores(&engine(&events), &query), expected);
+}
+
+#[test]
 fn having_seen_a_candidate_changes_no_score() {
     let query = Query::new("ana", day(8));
     let expected = scores(&engine(&EVENTS), &query);

@@ -90,7 +90,7 @@ impl App {
             credentials.find(parent)?.ok_or_else(refusal)?;
         }
         // A forgotten reader's credentials stay in the store until the next scrub.
-        if credential.reader.as_ref().is_some_and(|reader| self.service.engine().history().has_forgotten(reader)) {
+        if credential.reader.as_ref().is_some_and(|reader| self.service.has_forgotten(reader)) {
             return Err(refusal());
         }
         Ok(Caller { reader: credential.reader, fingerprint })

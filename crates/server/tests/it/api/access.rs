@@ -81,6 +81,7 @@ async fn revoking_a_token_ends_it_and_its_sessions_and_no_file_holds_it() {
     browse(&site, OWN_ROUTES[0], &[("cookie", &cookie)]).await.problem(401);
 
     site.add([Event::Forget(Forget { user: "bo".into(), time: Time::now() })]).await;
+    site.call(&bo, "GET /v1/topics", "").await.problem(401);
     site.app.service.close().unwrap();
     site.call(&bo, "GET /v1/topics", "").await.problem(401);
 }
