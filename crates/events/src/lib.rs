@@ -20,5 +20,5 @@ mod write;
 pub use event::{
     Action, Counts, Delete, Event, Forget, Lifespan, Media, Post, Relation, Tie, User, Verb, WordChoice, WordUse,
 };
-pub use limits::{InvalidEvent, MAX_ID_BYTES, MAX_LINE_BYTES, MAX_WORD_BYTES};
+pub use limits::{InvalidEvent, MAX_ID_BYTES, MAX_LINE_BYTES, MAX_WORD_BYTES, excerpt};
 pub use time::{InvalidTime, Span, Time};

@@ -14,6 +14,11 @@ pub const MAX_WORD_BYTES: usize = 1024;
 #[error("{0}")]
 pub struct InvalidEvent(pub(crate) String);
 
+/// The start of a stranger's text, fit to quote in a message.
+pub fn excerpt(text: &str, length: usize) -> String {
+    text.chars().filter(|c| !c.is_control()).take(length).collect()
+}
+
 impl Event {
     /// Checks ids, words and numbers. [`Event::from_json`] does this; translators call it on what they build.
     pub fn validate(&self) -> Result<(), InvalidEvent> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::limits::excerpt;
 use crate::{
     Action, Counts, Delete, Event, Forget, InvalidEvent, Lifespan, MAX_LINE_BYTES, Media, Post, Relation, Tie, Time,
     User, Verb, WordChoice, WordUse,
@@ -136,7 +137,7 @@ impl Line<'_> {
             })),
             "delete" => Ok(Event::Delete(Delete { post: need!(post, id), time })),
             "forget" => Ok(Event::Forget(Forget { user: need!(user, id), time })),
-            _ => Err(InvalidEvent(format!("unknown type {:?}; the types are {TYPES}", excerpt(&kind)))),
+            _ => Err(InvalidEvent(format!("unknown type {:?}; the types are {TYPES}", excerpt(&kind, 40)))),
         }
     }
 }
@@ -152,11 +153,7 @@ fn optional<'a, T>(
 }
 
 fn expected(what: &str, raw: &str) -> String {
-    format!("expected {what}, found {}", excerpt(raw))
-}
-
-fn excerpt(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control()).take(40).collect()
+    format!("expected {what}, found {}", excerpt(raw, 40))
 }
 
 fn string(raw: &str) -> Result<Cow<'_, str>, String> {

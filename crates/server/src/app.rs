@@ -6,16 +6,17 @@ use std::sync::{Arc, OnceLock};
 
 use ebbtide_cluster::{Cluster, Node};
 use ebbtide_connectors::mastodon::Mastodon;
-use ebbtide_connectors::{Health, Sink, SinkError};
+use ebbtide_connectors::{Health, Sink};
 use ebbtide_events::Event;
 use ebbtide_service::{Service, ServiceError};
-use ebbtide_store::Change;
+
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::watch;
 use tokio::task::block_in_place;
 
 use crate::limits::Limits;
 use crate::metrics::Metrics;
+use crate::sink::ServiceSink;
 use crate::{Caller, Config, Credentials, PageRequest, Problem, Timeline};
 
 /// A running server's state. Clones share it.
@@ -23,7 +24,7 @@ use crate::{Caller, Config, Credentials, PageRequest, Problem, Timeline};
 pub struct App(Arc<Shared>);
 
 pub struct Shared {
-    /// The engine and the store. Its methods block, so call them through [`App::blocking`].
+    /// The engine and the store. Its methods block, so call them through [`App::blocking`] or [`App::reading`].
     pub service: Arc<Service>,
     /// The settings.
     pub config: Config,
@@ -157,21 +158,5 @@ impl App {
     /// Ends the background tasks, and closes each connection once its request is answered.
     pub fn stop(&self) {
         self.stopping.send_replace(true);
-    }
-}
-
-pub(crate) struct ServiceSink(pub Arc<Service>);
-
-impl Sink for ServiceSink {
-    fn append(&self, events: Vec<Event>, changes: &[Change]) -> Result<(), SinkError> {
-        self.0.append(events, changes).map_err(SinkError::new)
-    }
-
-    fn get(&self, space: &str, key: &str) -> Result<Option<String>, SinkError> {
-        Sink::get(self.0.store(), space, key)
-    }
-
-    fn list(&self, space: &str, prefix: &str) -> Result<Vec<(String, String)>, SinkError> {
-        Sink::list(self.0.store(), space, prefix)
     }
 }

@@ -1,7 +1,7 @@
 //! Ebbtide's HTTP API, web reader and feed generator.
 //!
 //! - Every page, whoever asks for it, comes from [`page`]. The server keeps no state between pages.
-//! - Handlers never block: the engine and the store are reached through [`App::blocking`].
+//! - No handler holds up another: slow work goes through [`App::reading`] or [`App::blocking`].
 //! - A handler that takes a [`Caller`] has checked a credential. No credential, query string or post is logged.
 
 mod access;
@@ -18,6 +18,7 @@ mod placement;
 mod problem;
 mod routes;
 mod serve;
+mod sink;
 mod timeline;
 mod web;
 

@@ -8,7 +8,7 @@ use ebbtide_events::{Event, Time};
 use memmap2::Mmap;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use rusqlite::Connection;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::block::{Block, Entry, VISIBLE};
 use crate::codec;
@@ -31,8 +31,8 @@ pub struct Store {
     pub(crate) upkeep: Lock,
     /// Shared by running imports. When it is free, any unfinished import is dead.
     pub(crate) importing: Lock,
-    /// The snapshots that have been handed out.
-    pub(crate) maps: Mutex<Vec<Weak<Mmap>>>,
+    /// The snapshots that have been handed out, by checksum.
+    pub(crate) maps: Mutex<FxHashMap<i64, Weak<Mmap>>>,
 }
 
 /// Where the store stands.

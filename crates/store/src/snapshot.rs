@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
 use memmap2::Mmap;
@@ -41,9 +41,9 @@ impl Store {
     #[cfg_attr(unix, expect(unsafe_code))]
     pub fn release_snapshot_pages(&self) {
         let mut maps = self.maps.lock();
-        maps.retain(|map| map.strong_count() > 0);
+        maps.retain(|_, map| map.strong_count() > 0);
         #[cfg(unix)]
-        for map in maps.iter().filter_map(std::sync::Weak::upgrade) {
+        for map in maps.values().filter_map(Weak::upgrade) {
             // SAFETY: the map is shared and read-only, so its pages come back from the file unchanged.
             let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
         }
@@ -57,9 +57,12 @@ impl Store {
         })?;
         Ok(expected.and_then(|(position, expected)| {
             let file = File::open(self.folder().join(FILE)).ok()?;
-            let map = (file_checksum(&file).ok()? == expected).then(|| map(&file).ok())??;
-            self.maps.lock().push(Arc::downgrade(&map.0));
-            Some(Snapshot { bytes: Bytes::from_owner(map), position })
+            (file_checksum(&file).ok()? == expected).then_some(())?;
+            // A second map of one file would count twice towards the process's memory.
+            let mut maps = self.maps.lock();
+            let map = maps.get(&expected).and_then(Weak::upgrade).or_else(|| map(&file).ok())?;
+            maps.insert(expected, Arc::downgrade(&map));
+            Some(Snapshot { bytes: Bytes::from_owner(Mapped(map)), position })
         }))
     }
 
@@ -130,7 +133,7 @@ fn file_checksum(file: &File) -> io::Result<i64> {
 }
 
 #[expect(unsafe_code)]
-fn map(file: &File) -> io::Result<Mapped> {
+fn map(file: &File) -> io::Result<Arc<Mmap>> {
     // SAFETY: the file is private, and is only ever replaced or unlinked, never changed in place.
-    Ok(Mapped(Arc::new(unsafe { Mmap::map(file)? })))
+    Ok(Arc::new(unsafe { Mmap::map(file)? }))
 }

@@ -14,12 +14,14 @@ pub mod cleaning;
 mod link;
 mod phrase;
 mod script;
+mod shorten;
 mod span;
 mod stop;
 mod terminal;
 mod token;
 
 pub use phrase::{Phrase, PhraseSet};
+pub use shorten::shortened;
 pub use span::{Span, SpanKind, spans};
 pub use terminal::escape_controls;
 pub use token::{MAX_TOKENS, TokenKind, for_each_token, words};

@@ -26,11 +26,13 @@ pub fn measure(rig: &Rig, table: &mut Table) -> Result<()> {
         fs::create_dir(&folder)?;
         let path = |name| folder.join(name).to_string_lossy().into_owned();
         write_copies(events, copies, &folder.join("log.jsonl"))?;
-        let cut = events[events.len() * 3 / 4].known_at().to_string();
-        let commands: [(_, &[&str]); 10] = [
+        let cut = events[events.len() * 19 / 20].known_at().to_string();
+        let commands: [(_, &[&str]); 13] = [
             ("import", &[&path("log.jsonl")]),
             ("stats", &[]),
             ("export", &[]),
+            ("export --anonymise", &[]),
+            ("token create", &[&reader]),
             ("backup", &[&path("backup")]),
             ("train", &[]),
             ("rank", &[&reader]),
@@ -38,6 +40,7 @@ pub fn measure(rig: &Rig, table: &mut Table) -> Result<()> {
             ("topics", &[]),
             ("eval replay", &["--cut", &cut, "--ranker", "hot"]),
             ("eval catch-up", &["--cut", &cut, "--ranker", "hot"]),
+            ("eval discover", &["--cut", &cut, "--ranker", "hot"]),
         ];
         rows.resize(commands.len(), ("", Vec::new()));
         for ((name, args), row) in commands.into_iter().zip(&mut rows) {

@@ -10,25 +10,30 @@ use anyhow::{Result, ensure};
 
 pub const TOKEN: &str = "the-token-of-a-benchmark-on-loopback";
 
-pub struct Connection(BufReader<TcpStream>);
+pub struct Connection {
+    stream: BufReader<TcpStream>,
+    /// At first the operator's.
+    pub token: String,
+}
 
 impl Connection {
     pub fn open(address: SocketAddr) -> Result<Self> {
         let stream = TcpStream::connect(address)?;
         stream.set_nodelay(true)?;
-        Ok(Self(BufReader::new(stream)))
+        Ok(Self { stream: BufReader::new(stream), token: TOKEN.into() })
     }
 
     /// The body of a reply that must be a success. `request` is a method and a path.
     pub fn send(&mut self, request: &str, body: &str) -> Result<String> {
-        let headers = format!("Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {}", body.len());
-        self.0.get_mut().write_all(format!("{request} HTTP/1.1\r\n{headers}\r\n\r\n{body}").as_bytes())?;
+        let headers =
+            format!("Host: localhost\r\nAuthorization: Bearer {}\r\nContent-Length: {}", self.token, body.len());
+        self.stream.get_mut().write_all(format!("{request} HTTP/1.1\r\n{headers}\r\n\r\n{body}").as_bytes())?;
         let mut head = String::new();
-        while self.0.read_line(&mut head)? > "\r\n".len() {}
+        while self.stream.read_line(&mut head)? > "\r\n".len() {}
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let mut reply = String::new();
-        self.0.by_ref().take(length.unwrap_or(0)).read_to_string(&mut reply)?;
-        ensure!(head.starts_with("HTTP/1.1 200"), "{request} failed: {head}{reply}");
+        self.stream.by_ref().take(length.unwrap_or(0)).read_to_string(&mut reply)?;
+        ensure!(head.starts_with("HTTP/1.1 20"), "{request} failed: {head}{reply}");
         Ok(reply)
     }
 }

@@ -7,12 +7,15 @@ use anyhow::{Context, Result};
 use ebbtide_events::{Event, Span, Time};
 use serde_json::{Value, json};
 
-use super::load::Connection;
+use super::load::{Connection, TOKEN};
 use super::rig::Rig;
 use super::server::Server;
 use super::table::duration;
 
-const REPEATS: usize = 51;
+const REPEATS: usize = 31;
+/// These rank at the present, so on an old log they reach back for their posts.
+const WEB_PAGES: [(&str, &str); 3] =
+    [("web reader, now", "/"), ("web reader, discover", "/discover"), ("web reader, interests", "/interests")];
 
 /// Each route's name and time, for a reader at a moment.
 pub fn measure(rig: &Rig, data: &Path, reader: &str, at: Time) -> Result<Vec<(&'static str, String)>> {
@@ -43,7 +46,12 @@ pub fn measure(rig: &Rig, data: &Path, reader: &str, at: Time) -> Result<Vec<(&'
         ("health", "GET /health".into(), String::new()),
         ("metrics", "GET /metrics".into(), String::new()),
     ];
+    let issued: Value = serde_json::from_str(&connection.send(&format!("POST {own}/tokens"), "{}")?)?;
+    let readers_token = issued["token"].as_str().context("no token was issued")?;
+    let web_pages = WEB_PAGES.map(|(name, path)| (name, format!("GET {path}"), String::new()));
     let median = |(name, request, body): (_, String, String)| {
+        let is_web_page = WEB_PAGES.iter().any(|&(page, _)| page == name);
+        connection.token = if is_web_page { readers_token } else { TOKEN }.into();
         let once = |_| {
             let start = Instant::now();
             connection.send(&request, &body).map(|_| start.elapsed())
@@ -52,7 +60,7 @@ pub fn measure(rig: &Rig, data: &Path, reader: &str, at: Time) -> Result<Vec<(&'
         taken.sort();
         Ok((name, duration(taken[REPEATS / 2].as_secs_f64())))
     };
-    routes.into_iter().map(median).collect()
+    routes.into_iter().chain(web_pages).map(median).collect()
 }
 
 /// An id as part of a path.

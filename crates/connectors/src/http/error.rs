@@ -85,11 +85,6 @@ pub(super) fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error
     error.source().map_or(error, root_cause)
 }
 
-/// A stranger's words, made short and safe to print.
-pub(super) fn excerpt(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control()).take(200).collect()
-}
-
 fn explanation(error: &Option<String>, message: &Option<String>) -> String {
     error.iter().chain(message).flat_map(|words| [": ", words]).collect()
 }

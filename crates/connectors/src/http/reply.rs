@@ -2,14 +2,17 @@
 
 use bytes::Bytes;
 use ebbtide_events::Time;
+use ebbtide_events::excerpt;
 use reqwest::header::{HeaderMap, LINK, LOCATION};
 use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::error::excerpt;
 use super::{Failure, HttpError};
+
+/// How much of a server's own words an error repeats.
+const QUOTED_CHARS: usize = 200;
 
 /// A successful answer.
 pub struct Reply {
@@ -39,7 +42,7 @@ impl Reply {
     /// The body as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, HttpError> {
         serde_json::from_slice(&self.body)
-            .map_err(|cause| HttpError::new(&self.url, Failure::Malformed(excerpt(&cause.to_string()))))
+            .map_err(|cause| HttpError::new(&self.url, Failure::Malformed(excerpt(&cause.to_string(), QUOTED_CHARS))))
     }
 
     /// The page that the `Link` header calls `relation`, such as `next`. Only the link's query is taken: servers
@@ -57,7 +60,7 @@ impl Reply {
 
     pub(super) fn refusal(&self) -> Failure {
         let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
-        let field = |name: &str| body[name].as_str().map(excerpt);
+        let field = |name: &str| body[name].as_str().map(|words| excerpt(words, QUOTED_CHARS));
         let redirect = || {
             let target = self.url.join(self.headers.get(LOCATION)?.to_str().ok()?).ok()?;
             Some(format!("it points to {}", target.origin().ascii_serialization()))

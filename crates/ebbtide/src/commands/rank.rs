@@ -126,8 +126,7 @@ fn byline(author: &Person) -> String {
 }
 
 fn excerpt(post: &PostView) -> String {
-    let text = post.warning.as_ref().unwrap_or(&post.text);
-    text.char_indices().nth(120).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    ebbtide_text::shortened(post.warning.as_ref().unwrap_or(&post.text), 120).into_owned()
 }
 
 fn age(span: Span) -> String {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+pub(crate) use ebbtide_events::excerpt;
+
 use super::advice::Mend;
 use crate::json::whole;
 use crate::source::utf8;
@@ -90,11 +92,6 @@ impl Row<'_> {
 /// Spreadsheets still save in the system's own encoding.
 pub(super) fn table_text(bytes: &[u8]) -> Result<&str, String> {
     utf8(bytes).map_err(|cause| format!("{cause}; name its encoding, as in --encoding windows-1252 or gb18030"))
-}
-
-/// The start of a stranger's text, fit for a message.
-pub(crate) fn excerpt(text: &str, length: usize) -> String {
-    text.chars().filter(|c| !c.is_control()).take(length).collect()
 }
 
 pub(super) fn expected(what: &str, cell: &str) -> String {

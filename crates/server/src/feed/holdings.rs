@@ -3,7 +3,7 @@
 use ebbtide_connectors::bluesky::Holdings;
 use ebbtide_events::{Counts, Time};
 
-use crate::app::ServiceSink;
+use crate::sink::ServiceSink;
 
 impl Holdings for ServiceSink {
     fn totals(&self, post: &str, cutoff: Time) -> Option<Counts> {

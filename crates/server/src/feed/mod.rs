@@ -15,7 +15,7 @@ use ebbtide_connectors::{Sink, SinkError};
 pub use self::routes::PATHS;
 pub(crate) use self::routes::SKELETON;
 pub use self::skeleton::{FeedPage, FeedRequest};
-use crate::app::ServiceSink;
+use crate::sink::ServiceSink;
 use crate::{App, Config};
 
 /// A server's feeds, and their connection to the network. Clones share it.

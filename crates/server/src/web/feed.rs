@@ -119,7 +119,7 @@ fn origin(app: &App, headers: &HeaderMap) -> String {
 fn title(post: &PostView) -> String {
     let gist = warning(post).map_or_else(|| post.text.clone(), |warning| format!("Content warning: {warning}"));
     let gist = gist.split_whitespace().collect::<Vec<_>>().join(" ");
-    format!("{}: {}", post.author.short_name(), markup::shortened(&gist, TITLE_CHARS))
+    format!("{}: {}", post.author.short_name(), ebbtide_text::shortened(&gist, TITLE_CHARS))
 }
 
 /// XML cannot hold the others even as references, and one of them would spoil the whole feed.

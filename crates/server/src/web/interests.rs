@@ -11,7 +11,7 @@ use ebbtide_events::Time;
 use super::curve::Curve;
 use super::edit::Edit;
 use super::viewer::Reader;
-use super::{markup, wording};
+use super::wording;
 use crate::{App, Problem};
 
 const MOST_REQUESTS: usize = 20;
@@ -78,7 +78,7 @@ fn requests(engine: &Engine, reader: &str, now: Time) -> Vec<Request> {
         (engine.history(), engine.scene(&ebbtide_engine::Query { scope: Some(Scope::Given(Vec::new())), ..query }));
     let excerpt = |post| {
         let content = history.content(post, now);
-        let gist = markup::shortened(content.warning.unwrap_or(content.text), EXCERPT_CHARS);
+        let gist = ebbtide_text::shortened(content.warning.unwrap_or(content.text), EXCERPT_CHARS);
         format!("{}: {gist}", Person::of(history, content.author).short_name())
     };
     let request = |act: &Act| Request {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ebbtide_text::{SpanKind, spans};
+use ebbtide_text::{SpanKind, shortened, spans};
 
 /// A link's label is cut after this many characters, but never inside its host.
 const LABEL_CHARS: usize = 40;
@@ -46,10 +46,6 @@ pub fn link_label(address: &str) -> Cow<'_, str> {
     let label = address.split_once("://").map_or(address, |(_, rest)| rest);
     let host = label.chars().take_while(|&c| c != '/').count();
     shortened(label, LABEL_CHARS.max(host))
-}
-
-pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
-    text.char_indices().nth(chars).map_or(text.into(), |(end, _)| format!("{}…", text[..end].trim_end()).into())
 }
 
 #[cfg(test)]

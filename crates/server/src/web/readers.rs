@@ -13,7 +13,6 @@ use ebbtide_service::{Service, ServiceError};
 use ebbtide_store::Change;
 
 use super::frame::person;
-use super::markup;
 use super::viewer::{Choice, Viewer};
 use crate::{App, Caller, Problem};
 
@@ -69,7 +68,7 @@ pub async fn choose(State(app): State<App>, caller: Caller, Form(choice): Form<C
 impl Offer {
     fn new(history: &History, id: &str) -> Self {
         let bio = history.find_user(id).and_then(|user| history.user(user).account(Time::MAX)?.bio.as_deref());
-        Self { person: person(history, id), about: markup::shortened(bio.unwrap_or(id), BIO_CHARS).into_owned() }
+        Self { person: person(history, id), about: ebbtide_text::shortened(bio.unwrap_or(id), BIO_CHARS).into_owned() }
     }
 }
 
