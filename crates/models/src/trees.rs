@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::network::Lists;
 use crate::network::lists::{loss_and_slopes, pack};
 
-const TREES: usize = 100;
+const TREES: usize = 220;
 const DEPTH: usize = 5;
 const LEAVES: usize = 1 << DEPTH;
 const LEARNING_RATE: f32 = 0.08;
 /// Each tree may split on one in this many of the features.
-const FEATURE_THINNING: usize = 5;
+const FEATURE_THINNING: usize = 8;
 const BINS: usize = 32;
 const BINNING_SAMPLE: usize = 20_000;
 /// Both are sums of the loss's curvature: the least that a branch holds, and what shrinks each leaf towards 0.

@@ -44,9 +44,10 @@ struct Tally {
     candidates_taken: f32,
 }
 
-/// Someone who responded to a candidate.
+/// Someone who wrote a candidate or responded to one.
 #[derive(Clone, Copy)]
 pub(super) struct Responder {
+    pub follows_reader: bool,
     /// The share of their recent responses that the reader made too.
     pub recent_agreement: f32,
     /// How much they respond to the reader's authors.
@@ -110,6 +111,7 @@ impl<'a> Absence<'a> {
             let liking =
                 posts.clone().filter(|post| post.known < until).map(|post| habits.pair(post.author).engaged.sqrt());
             Responder {
+                follows_reader: scene.reader.is_some_and(|reader| scene.history().follows(user, reader, until)),
                 recent_agreement: tally.recently_agreed / (responses.during(self.lately..until).len() as f32 + 5.0),
                 shared_authors: liking.sum::<f32>() / ((habits.responses + 3.0).sqrt() * (posts.len() as f32 + 5.0)),
                 candidates_taken: tally.candidates_taken.max(1.0),

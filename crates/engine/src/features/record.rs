@@ -1,11 +1,13 @@
 //! An author's earlier posts, and what the reader and those mentioned made of them.
 
 use ebbtide_models::kernels::squash;
+use rustc_hash::FxHashSet;
 
 use super::absence::Absence;
 use super::author::Author;
 use super::habits::Habits;
-use super::{fetch_annotations, flag, last};
+use super::taste::{ENGAGED, WRITTEN};
+use super::{Signals, fetch_annotations, flag, last};
 use crate::annotation::Annotation;
 use crate::history::{Act, recently_before};
 use crate::scene::Scene;
@@ -25,6 +27,10 @@ pub(super) struct Record<'a> {
     pub engaged_popularity: f32,
     /// The cosine of whom the two follow.
     pub same_follows: f32,
+    /// The share of the latest responses to them that came from different people.
+    pub audience_variety: f32,
+    /// The mean cosine of their latest posts with what the reader engaged with and wrote.
+    pub words: f32,
     /// How many accounts the latest posts mention, and how many of those responded.
     pub mentions: f32,
     pub mentions_taken: f32,
@@ -34,8 +40,8 @@ pub(super) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn of(scene: &Scene<'a>, habits: &Habits, absence: &Absence<'a>, author: &Author<'a>) -> Self {
-        let until = scene.habits_until;
+    pub fn of(scene: &Scene<'a>, signals: &Signals<'a>, absence: &Absence<'a>, author: &Author<'a>) -> Self {
+        let (until, Signals { habits, taste, .. }) = (scene.habits_until, signals);
         let engaged: Vec<&Act> =
             absence.responses.iter().filter(|(by, _)| *by == author.user).map(|&(_, act)| act).collect();
         let posts = || engaged.iter().map(|act| scene.post(act.post));
@@ -50,12 +56,16 @@ impl<'a> Record<'a> {
             posts_since_engaged: later.unwrap_or(0) as f32,
             engaged_popularity: (popularity + squash(author.popularity)) / (engaged.len() as f32 + 1.0),
             same_follows: same_follows(scene, habits, author),
+            audience_variety: variety(last(author.received, RESPONSES_PER_POST)),
             engaged: fetch_annotations(scene, engaged.iter().take(POSTS_READ).map(|act| act.post), until),
             ..Self::default()
         };
         // Of an account that the reader does not follow, only what drew a response may be known.
         if habits.pair(author.user).followed {
             record.read(scene, last(author.posts, POSTS_READ));
+            let cosines =
+                record.latest.iter().map(|post| taste.words(post)).map(|cosines| cosines[ENGAGED] + cosines[WRITTEN]);
+            record.words = cosines.sum::<f32>() / (record.latest.len() as f32 + 1.0);
         }
         record
     }
@@ -72,6 +82,10 @@ impl<'a> Record<'a> {
             }
         }
     }
+}
+
+fn variety(responses: &[Act]) -> f32 {
+    (responses.iter().map(|act| act.user).collect::<FxHashSet<_>>().len() as f32 + 1.0) / (responses.len() as f32 + 2.0)
 }
 
 fn same_follows(scene: &Scene<'_>, habits: &Habits, author: &Author<'_>) -> f32 {

@@ -139,18 +139,18 @@ features! {
 features! {
     /// What only a catch-up's finalists get. With no recency to go on, these are worth their time there.
     Hindsight {
-        Freshness: written_after_last_action;
+        Freshness: written_after_last_action arrivals_nearby;
         Author: engaged_of_last_few engaged_of_last_many posts_since_engaged engaged_popularity popularity_over_engaged
-            same_follows;
+            same_follows author_shared_authors author_words unprompted_per_post;
         Mentions: mentioned_responders mentioned_responder_share mentioned_peer_likeness author_mentions
             author_mention_rate;
         Peers: new_likeness unprompted_likeness best_recent_agreement mean_shared_authors best_shared_authors
-            singled_out singled_out_by_peers;
-        Popularity: new_responses;
+            singled_out singled_out_by_peers responders_following_reader first_likeness early_lead;
+        Popularity: new_responses audience_variety;
         Words: like_engaged_of_author like_usual_of_author;
         Lifespans: active_soon_after active_at_all_after;
         Threads: parent_likeness parent_mentions_reader continues_own;
-        Shape: usual_quoting usual_mentioning usual_linking usual_tagging;
+        Shape: usual_quoting usual_mentioning usual_linking usual_tagging word_rarity;
     }
 }
 
