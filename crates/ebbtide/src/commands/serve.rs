@@ -43,6 +43,9 @@ impl Args {
 
 /// Loads a data folder, creating it if need be.
 pub fn open(folder: &Path, mut config: Config, cluster: Option<&str>) -> Result<App> {
+    // With huge pages, each of a server's threads holds tens of megabytes that it barely uses.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let _spinner = terminal::spinner("Loading events");
     let store = Store::open(folder)?;
     let cluster = Cluster::join(&store, cluster)?;
