@@ -21,7 +21,7 @@ expect replay \
   '.rankers.newest | (.mrr | near(0.1290; 0.001)) and (.s10 | near(0.2728; 0.001))' \
   '.rankers.popular | (.mrr | near(0.0300; 0.001)) and (.s10 | near(0.0680; 0.001))' \
   '.rankers.hot | (.mrr | near(0.1279; 0.001)) and (.s10 | near(0.2437; 0.001))' \
-  '.rankers.default.mrr >= 0.525'
+  '.rankers.default.mrr >= 0.527'
 
 # The reference broke ties at random here, so its figures are less exact.
 expect catch-up \
@@ -30,4 +30,4 @@ expect catch-up \
   '.rankers.newest.ndcg20 | near(0.007; 0.002)' \
   '.rankers.popular.ndcg20 | near(0.137; 0.002)' \
   '.rankers.hot.ndcg20 | near(0.031; 0.002)' \
-  '.rankers.default.ndcg20 >= 0.555'
+  '.rankers.default.ndcg20 >= 0.563'
