@@ -43,18 +43,29 @@ impl Args {
 
 /// Loads a data folder, creating it if need be.
 pub fn open(folder: &Path, mut config: Config, cluster: Option<&str>) -> Result<App> {
-    // With huge pages, each of a server's threads holds tens of megabytes that it barely uses.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let _spinner = terminal::spinner("Loading events");
     let store = Store::open(folder)?;
     let cluster = Cluster::join(&store, cluster)?;
+    #[cfg(target_os = "linux")]
+    choose_page_size(&store)?;
     feed::bound_retention(&mut config, &store)?;
     let service = Service::over(store, config.service())?;
     Ok(match cluster {
         Some(cluster) => App::new(service, config, &settings::cluster_token(&cluster, folder)?).in_cluster(cluster)?,
         None => App::new(service, config, &settings::operator_token(folder)?),
     })
+}
+
+/// With huge pages, each thread holds tens of megabytes that it barely uses. Only a large store is worth that: without
+/// them, giving an old engine's memory back to the system holds up requests.
+#[cfg(target_os = "linux")]
+fn choose_page_size(store: &Store) -> Result<()> {
+    const LARGE_BYTES: u64 = 1 << 30;
+    if store.bytes_on_disk()? < LARGE_BYTES {
+        // A system that refuses only costs memory.
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
+    Ok(())
 }
 
 /// Serves until told to stop. `ready` is called once the port is taken.
