@@ -7,11 +7,14 @@ cp -p "$EBBTIDE_BIN" "$work/tested"
 trap 'kill $(jobs -p) 2>/dev/null || true; mv "$work/tested" "$EBBTIDE_BIN"; rm -rf "$work"' EXIT
 
 # The test build's dependencies are reused. To save minutes, Ebbtide's own crates are barely optimised.
+# Cargo takes installed sources to be unchanging, so a setting that follows them keeps an earlier run's build out.
+units=$((256 + $(git ls-files crates | xargs cat | cksum | cut -d' ' -f1) % 1000000))
 {
   for manifest in crates/*/Cargo.toml; do
     name=$(sed -n '0,/^name = /s/^name = //p' "$manifest")
     case $name in *-models\") level=2 ;; *-engine\" | *-text\") level=1 ;; *) level=0 ;; esac
     echo "profile.dev.package.$name.opt-level = $level"
+    echo "profile.dev.package.$name.codegen-units = $units"
   done
 } >"$work/quick.toml"
 # A package leaves the workspace's profiles behind, and without them every dependency would be compiled again.
