@@ -32,8 +32,8 @@ impl Event {
                 post.quote_of.iter().try_for_each(|quoted| id("quote_of", quoted))?;
                 post.mentions.iter().try_for_each(|user| id("mentions", user))
             }
-            Self::Action(action) => id("user", &action.user).and(id("post", &action.post)),
-            Self::Relation(relation) => id("user", &relation.user).and(id("target", &relation.target)),
+            Self::Action(action) => id("user", &action.user).and_then(|()| id("post", &action.post)),
+            Self::Relation(relation) => id("user", &relation.user).and_then(|()| id("target", &relation.target)),
             Self::Word(choice) => id("user", &choice.user).and(sized("word", &choice.word, MAX_WORD_BYTES)),
             Self::Lifespan(lifespan) => {
                 if !(lifespan.undo || lifespan.hours.is_finite() && lifespan.hours > 0.0) {
@@ -50,11 +50,17 @@ impl Event {
 
 #[inline]
 fn sized(field: &str, value: &str, limit: usize) -> Result<(), InvalidEvent> {
-    if value.chars().all(char::is_whitespace) {
-        Err(InvalidEvent(format!("`{field}` is empty")))
-    } else if value.len() > limit {
-        Err(InvalidEvent(format!("`{field}` is longer than the limit of {limit} bytes")))
+    if value.len() > limit || value.chars().all(char::is_whitespace) {
+        Err(missized(field, value, limit))
     } else {
         Ok(())
     }
+}
+
+#[cold]
+fn missized(field: &str, value: &str, limit: usize) -> InvalidEvent {
+    InvalidEvent(match value.trim() {
+        "" => format!("`{field}` is empty"),
+        _ => format!("`{field}` is longer than the limit of {limit} bytes"),
+    })
 }

@@ -137,7 +137,7 @@ impl Columns {
         // A spreadsheet rounds a 16-digit id but leaves the short one alone.
         let id = match (row.value(self.short_id), row.value(self.id)) {
             (Some(short), _) if !(is_digits(short) && short.len() > 10) => decimal_id(short)?,
-            (Some(id), _) | (None, Some(id)) => table::id(id)?,
+            (Some(id), _) | (None, Some(id)) => table::id(id)?.to_owned(),
             (None, None) => return Err(Fault::from("the id is empty".to_owned())),
         };
         let pictures = row.value(self.pictures).unwrap_or_default().split(',').filter(|url| url.starts_with("http"));
@@ -176,7 +176,7 @@ impl Layout {
             .profiles
             .extend(self.nickname.as_deref().filter(|_| self.author.is_none()).map(|it| profile(author, Some(it))));
         if let Some(source_author) = row.value(self.source_author) {
-            let mut source = self.source.post(row, &table::id(source_author)?, &self.clock)?;
+            let mut source = self.source.post(row, table::id(source_author)?, &self.clock)?;
             source.seen_at = Some(time).filter(|&time| time > source.time);
             batch.profiles.push(profile(&source.author, row.value(self.source_name)));
             let has_time_of_day = row.value(self.own.time).is_some_and(|time| time.contains(':'));

@@ -1,10 +1,13 @@
 //! Rows as text, and the values that people and databases write in cells.
 
+use std::io;
 use std::ops::Range;
 
 pub(crate) use ebbtide_events::excerpt;
+use jiff::Timestamp;
 
 use super::advice::Mend;
+use super::numbers::Numbers;
 use crate::json::whole;
 use crate::source::utf8;
 
@@ -43,38 +46,80 @@ pub(crate) struct Rows {
     pub rows: Vec<(u64, Range<usize>, Range<usize>)>,
     /// The number of columns in the header.
     pub width: usize,
+    /// The columns that the file holds as integers, whose cells in `bytes` are empty.
+    pub numbers: Vec<Option<Numbers>>,
 }
 
 pub(crate) struct Row<'a> {
     text: &'a str,
     ends: &'a [usize],
+    numbers: &'a [Option<Numbers>],
+    /// Its place in `numbers`' columns.
+    place: usize,
+}
+
+/// A run of rows as it leaves the thread that reads the file.
+pub(crate) trait IntoRows: Send {
+    fn into_rows(self) -> io::Result<Rows>;
+}
+
+impl IntoRows for Rows {
+    fn into_rows(self) -> io::Result<Rows> {
+        Ok(self)
+    }
 }
 
 impl Rows {
     pub fn iter(&self) -> impl Iterator<Item = (u64, Result<Row<'_>, String>)> {
-        self.rows
-            .iter()
-            .map(|(line, bytes, ends)| (*line, self.row(&self.bytes[bytes.clone()], &self.ends[ends.clone()])))
-    }
-
-    fn row<'a>(&self, bytes: &'a [u8], ends: &'a [usize]) -> Result<Row<'a>, String> {
-        let text = table_text(bytes)?;
-        let row = Row { text, ends };
-        if (self.width..ends.len()).any(|extra| !row.text(Some(extra)).trim().is_empty()) {
-            let (cells, width) = (ends.len(), self.width);
-            return Err(format!("the row has {cells} cells and the header {width}; is a separator not in quotes?"));
-        }
-        Ok(row)
+        // One check of the whole run is much quicker than one of each row.
+        let whole = utf8(&self.bytes).unwrap_or_default();
+        self.rows.iter().enumerate().map(
+            #[inline(always)]
+            move |(place, (line, span, ends))| {
+                let text = whole.get(span.clone()).map_or_else(|| table_text(&self.bytes[span.clone()]), Ok);
+                let row = |text| Row { text, ends: &self.ends[ends.clone()], numbers: &self.numbers, place };
+                (*line, text.and_then(|text| row(text).within(self.width)))
+            },
+        )
     }
 }
 
 impl Row<'_> {
+    #[inline(always)]
+    fn within(self, width: usize) -> Result<Self, String> {
+        let cells = self.ends.len();
+        if (width..cells).any(|extra| !self.text(Some(extra)).trim().is_empty()) {
+            return Err(format!("the row has {cells} cells and the header {width}; is a separator not in quotes?"));
+        }
+        Ok(self)
+    }
+
     /// The cell as it stands; empty if there is none.
     pub fn text(&self, column: Option<usize>) -> &str {
+        if let Some(numbers) = self.numbers(column) {
+            return numbers.text(self.place);
+        }
         let span = |column: usize| {
             Some(column.checked_sub(1).map_or(Some(&0), |it| self.ends.get(it)).copied()?..*self.ends.get(column)?)
         };
         column.and_then(span).and_then(|span| self.text.get(span)).unwrap_or_default()
+    }
+
+    /// The cell, if the file holds it as a whole number.
+    #[inline(always)]
+    pub fn whole(&self, column: Option<usize>) -> Option<i64> {
+        self.numbers(column)?.whole(self.place)
+    }
+
+    /// The cell, if the file holds it as a time, and whether that is in UTC.
+    #[inline(always)]
+    pub fn time(&self, column: Option<usize>) -> Option<(Timestamp, bool)> {
+        self.numbers(column)?.time(self.place)
+    }
+
+    #[inline(always)]
+    fn numbers(&self, column: Option<usize>) -> Option<&Numbers> {
+        self.numbers.get(column?)?.as_ref()
     }
 
     /// The cell, trimmed, unless it holds no value.
@@ -113,11 +158,11 @@ fn without_zero_fraction(cell: &str) -> &str {
 }
 
 #[inline]
-pub(crate) fn id(cell: &str) -> Result<String, String> {
-    if is_digits(cell) { Ok(cell.to_owned()) } else { spelled_id(cell) }
+pub(crate) fn id(cell: &str) -> Result<&str, String> {
+    if is_digits(cell) { Ok(cell) } else { spelled_id(cell) }
 }
 
-fn spelled_id(cell: &str) -> Result<String, String> {
+fn spelled_id(cell: &str) -> Result<&str, String> {
     let is_exponent =
         cell.contains(['.', ',', '+']) && cell.contains(['E', 'e']) && cell.replace(',', ".").parse::<f64>().is_ok();
     let digits = without_zero_fraction(cell);
@@ -126,7 +171,7 @@ fn spelled_id(cell: &str) -> Result<String, String> {
     } else if cell.contains(['\n', '\r']) {
         Err("the id holds a line break; is a quote not closed?".into())
     } else {
-        Ok(digits.to_owned())
+        Ok(digits)
     }
 }
 

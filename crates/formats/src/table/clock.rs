@@ -1,6 +1,7 @@
 //! Reads times as databases, spreadsheets and people write them, and refuses those that could mean two instants.
 
 use ebbtide_events::Time;
+use jiff::Timestamp;
 use jiff::civil::{self, Date, DateTime};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
@@ -54,6 +55,14 @@ impl Clock {
     pub fn read(&self, text: &str) -> Result<Time, Fault> {
         self.instant(text)
             .map_err(|(problem, mend)| Fault { cause: format!("{:?} {problem}", excerpt(text, 40)), mend })
+    }
+
+    /// The instant of a time that a file holds as a number, unless it lacks a zone.
+    #[inline]
+    pub fn place(&self, (time, is_utc): (Timestamp, bool)) -> Option<Time> {
+        let instant =
+            if is_utc { time } else { self.zone.as_ref()?.to_timestamp(Offset::UTC.to_datetime(time)).ok()? };
+        Some(instant.into())
     }
 
     fn instant(&self, text: &str) -> Result<Time, Problem> {

@@ -5,6 +5,7 @@ mod cells;
 mod clock;
 mod delimited;
 mod layout;
+mod numbers;
 mod parquet;
 mod record;
 mod schema;
@@ -14,6 +15,7 @@ use std::path::Path;
 
 use self::advice::Mend;
 pub(crate) use self::advice::{Preview, columns_found};
+use self::cells::IntoRows;
 pub(crate) use self::cells::{Fault, Row, Rows, count, excerpt, id, is_digits};
 pub(crate) use self::clock::Clock;
 pub(crate) use self::delimited::Delimited;
@@ -41,7 +43,7 @@ pub(crate) fn read_parquet(path: &Path, output: &mut Output) -> Result<(), Stop>
     read(&preview, |layout| file.rows(layout.used_columns(), meter), output)
 }
 
-fn read<R: Iterator<Item = io::Result<Rows>>>(
+fn read<R: Iterator<Item = io::Result<impl IntoRows>>>(
     table: &Preview,
     rows: impl FnOnce(&Layout) -> R,
     output: &mut Output,
@@ -56,7 +58,7 @@ fn read<R: Iterator<Item = io::Result<Rows>>>(
 /// Translates rows in parallel. A row that needs an option stops the file, with the options that `advise` finds.
 pub(crate) fn translate(
     header: &[String],
-    rows: impl Iterator<Item = io::Result<Rows>>,
+    rows: impl Iterator<Item = io::Result<impl IntoRows>>,
     output: &mut Output,
     translate: impl Fn(&Row, &mut Batch) -> Result<(), Fault> + Sync,
     advise: impl Fn(Mend) -> Options + Sync,
@@ -77,7 +79,11 @@ pub(crate) fn translate(
         }
         Ok(batch)
     };
-    map_in_order(rows, work, |outcome| output.send(outcome.map_err(|fault| unclear(fault, header, &advise))?))
+    map_in_order(
+        rows,
+        |run| run.into_rows().map(work),
+        |outcome| output.send(outcome?.map_err(|fault| unclear(fault, header, &advise))?),
+    )
 }
 
 fn unclear(Fault { cause, mend }: Fault, header: &[String], advise: impl Fn(Mend) -> Options) -> Stop {

@@ -19,15 +19,15 @@ pub(super) struct Record<'a> {
 impl Record<'_> {
     pub fn translate(&self, kind: Kind, undone: bool, batch: &mut Batch) -> Result<(), Fault> {
         let time = match self.columns[Field::Time as usize] {
-            Some(_) => self.need(Field::Time, |cell| self.clock.read(cell))?,
+            Some(_) => self.time(Field::Time)?.ok_or_else(|| self.lacks(Field::Time))?,
             None => undated(),
         };
         let undo = undone || self.flag(Field::Undo)?;
         // Apps often mark a row as deleted and keep it.
-        match (kind, self.may(Field::DeletedAt, |cell| self.clock.read(cell))?) {
+        match (kind, self.time(Field::DeletedAt)?) {
             (_, None) => self.add(kind, time, undo, batch),
             (Kind::Post, Some(time)) => {
-                batch.push(Event::Delete(Delete { post: self.need(Field::Id, cells::id)?, time }));
+                batch.push(Event::Delete(Delete { post: self.id(Field::Id)?, time }));
                 Ok(())
             }
             (_, Some(deleted_at)) => {
@@ -38,7 +38,6 @@ impl Record<'_> {
     }
 
     fn add(&self, kind: Kind, time: Time, undo: bool, batch: &mut Batch) -> Result<(), Fault> {
-        let id = |field| self.need(field, cells::id);
         let word = || self.need(Field::Word, |cell| Ok::<_, String>(cell.to_owned()));
         let event = match kind {
             Kind::User => self.user(time)?.into(),
@@ -47,25 +46,31 @@ impl Record<'_> {
                 let time_estimated = verb.is_engagement() && self.flag(Field::TimeEstimated)?;
                 Event::Action(Action {
                     verb,
-                    user: id(Field::User)?,
-                    post: id(Field::Post)?,
+                    user: self.id(Field::User)?,
+                    post: self.id(Field::Post)?,
                     time,
                     undo,
                     time_estimated,
                 })
             }
-            Kind::Relation(tie) => {
-                Event::Relation(Relation { tie, user: id(Field::User)?, target: id(Field::Target)?, time, undo })
+            Kind::Relation(tie) => Event::Relation(Relation {
+                tie,
+                user: self.id(Field::User)?,
+                target: self.id(Field::Target)?,
+                time,
+                undo,
+            }),
+            Kind::Word(usage) => {
+                Event::Word(WordChoice { usage, user: self.id(Field::User)?, word: word()?, time, undo })
             }
-            Kind::Word(usage) => Event::Word(WordChoice { usage, user: id(Field::User)?, word: word()?, time, undo }),
             Kind::Lifespan => {
                 let number = |cell: &str| cell.parse().map_err(|_| expected("a number like 1.5", cell));
                 let hours = if undo { 0.0 } else { self.need(Field::Hours, number)? };
-                Event::Lifespan(Lifespan { user: id(Field::User)?, word: word()?, hours, time, undo })
+                Event::Lifespan(Lifespan { user: self.id(Field::User)?, word: word()?, hours, time, undo })
             }
-            Kind::Counts => return self.counts(&id(Field::Post)?, Some(time), batch),
-            Kind::Delete => Event::Delete(Delete { post: id(Field::Post)?, time }),
-            Kind::Forget => Event::Forget(Forget { user: id(Field::User)?, time }),
+            Kind::Counts => return self.counts(&self.id(Field::Post)?, Some(time), batch),
+            Kind::Delete => Event::Delete(Delete { post: self.id(Field::Post)?, time }),
+            Kind::Forget => Event::Forget(Forget { user: self.id(Field::User)?, time }),
         };
         batch.push(event);
         Ok(())
@@ -73,7 +78,7 @@ impl Record<'_> {
 
     fn user(&self, time: Time) -> Result<User, Fault> {
         Ok(User {
-            id: self.need(Field::Id, cells::id)?,
+            id: self.id(Field::Id)?,
             time,
             handle: self.value(Field::Handle).map(|handle| handle.trim_start_matches('@').to_owned()),
             name: self.text(Field::Name),
@@ -91,18 +96,18 @@ impl Record<'_> {
         }
         let mentions = self.list(Field::Mentions).flat_map(str::split_whitespace).map(cells::id);
         let post = Post {
-            id: self.need(Field::Id, cells::id)?,
-            author: self.need(Field::Author, cells::id)?,
+            id: self.id(Field::Id)?,
+            author: self.id(Field::Author)?,
             time,
             text: self.text(Field::Text).unwrap_or_default(),
-            seen_at: self.may(Field::SeenAt, |cell| self.clock.read(cell))?,
-            mentions: mentions.collect::<Result<_, _>>()?,
-            reply_to: self.may(Field::ReplyTo, cells::id)?,
-            quote_of: self.may(Field::QuoteOf, cells::id)?,
+            seen_at: self.time(Field::SeenAt)?,
+            mentions: mentions.map(|id| id.map(str::to_owned)).collect::<Result<_, _>>()?,
+            reply_to: self.may(Field::ReplyTo, cells::id)?.map(str::to_owned),
+            quote_of: self.may(Field::QuoteOf, cells::id)?.map(str::to_owned),
             warning: self.value(Field::Warning).map(str::to_owned),
             lang: self.value(Field::Lang).map(str::to_owned),
             url: self.value(Field::Url).map(str::to_owned),
-            edited_at: self.may(Field::EditedAt, |cell| self.clock.read(cell))?,
+            edited_at: self.time(Field::EditedAt)?,
             media: self.list(Field::Media).map(|url| Media { url: Some(url.to_owned()), ..Media::default() }).collect(),
             audience,
             labels: Vec::new(),
@@ -134,23 +139,49 @@ impl Record<'_> {
         cells::list(self.value(field).unwrap_or_default())
     }
 
-    #[inline]
+    #[inline(always)]
     fn flag(&self, field: Field) -> Result<bool, Fault> {
         Ok(self.may(field, cells::flag)?.unwrap_or(false))
     }
 
     #[inline(always)]
-    fn may<T, E: Into<Fault>>(
-        &self,
-        field: Field,
-        read: impl FnOnce(&str) -> Result<T, E>,
-    ) -> Result<Option<T>, Fault> {
-        self.value(field).map(read).transpose().map_err(|fault| self.in_column(field, fault.into()))
+    fn id(&self, field: Field) -> Result<String, Fault> {
+        Ok(match self.row.whole(self.columns[field as usize]) {
+            Some(number) => number.to_string(),
+            None => self.need(field, cells::id)?.to_owned(),
+        })
     }
 
     #[inline(always)]
-    fn need<T, E: Into<Fault>>(&self, field: Field, read: impl FnOnce(&str) -> Result<T, E>) -> Result<T, Fault> {
-        self.may(field, read)?.ok_or_else(|| self.in_column(field, "the cell has no value".to_owned().into()))
+    fn time(&self, field: Field) -> Result<Option<Time>, Fault> {
+        match self.row.time(self.columns[field as usize]).and_then(|time| self.clock.place(time)) {
+            Some(time) => Ok(Some(time)),
+            None => self.may(field, |cell| self.clock.read(cell)),
+        }
+    }
+
+    #[inline(always)]
+    fn may<'r, T, E: Into<Fault>>(
+        &'r self,
+        field: Field,
+        read: impl FnOnce(&'r str) -> Result<T, E>,
+    ) -> Result<Option<T>, Fault> {
+        let Some(cell) = self.value(field) else { return Ok(None) };
+        read(cell).map(Some).map_err(|fault| self.in_column(field, fault.into()))
+    }
+
+    #[inline(always)]
+    fn need<'r, T, E: Into<Fault>>(
+        &'r self,
+        field: Field,
+        read: impl FnOnce(&'r str) -> Result<T, E>,
+    ) -> Result<T, Fault> {
+        self.may(field, read)?.ok_or_else(|| self.lacks(field))
+    }
+
+    #[cold]
+    fn lacks(&self, field: Field) -> Fault {
+        self.in_column(field, "the cell has no value".to_owned().into())
     }
 
     #[cold]

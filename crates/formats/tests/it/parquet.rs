@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use parquet::data_type::{ByteArrayType, DataType, Int64Type};
+use parquet::data_type::{ByteArrayType, DataType, Int32Type, Int64Type};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -56,6 +56,45 @@ fn local_times_need_a_zone() {
         read("posts.parquet", table("false"), &in_zone("+01:00")).events[0].time(),
         time("2026-03-01T08:00:00.5Z")
     );
+}
+
+/// Likes with ids of two widths, whose time has the given type and is null after its last value.
+fn likes(time_type: &str, times: &[i64]) -> Vec<u8> {
+    let schema = format!(
+        "message likes {{
+        required int32 user_id; required int64 post_id (INTEGER(64, false)); optional int64 created_at {time_type};
+        optional int32 undo;
+    }}"
+    );
+    let schema = Arc::new(parse_message_type(&schema).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    column::<Int32Type>(&mut group, &[7, -8], [None, None]);
+    column::<Int64Type>(&mut group, &[0, -1], [None, None]);
+    column::<Int64Type>(&mut group, times, [Some(&[1, i16::from(times.len() > 1)]), None]);
+    column::<Int32Type>(&mut group, &[1], [Some(&[0, 1]), None]);
+    group.close().unwrap();
+    file.into_inner().unwrap()
+}
+
+#[test]
+fn integer_columns_give_the_events_that_their_text_would() {
+    let csv = "user_id,post_id,created_at,undo\n7,0,2026-03-01 09:00,\n-8,18446744073709551615,2026-03-01 09:00,1";
+    let expected = read("likes.csv", csv, &in_zone("UTC")).events;
+    assert_eq!(expected.len(), 2);
+    for (time_type, each_second) in
+        [("", 1), ("", 1000), ("(TIMESTAMP(MICROS, false))", 1_000_000), ("(TIMESTAMP(NANOS, true))", 1_000_000_000)]
+    {
+        let file = likes(time_type, &[1_772_355_600 * each_second; 2]);
+        assert_eq!(read("likes.parquet", file, &in_zone("UTC")).events, expected, "{time_type}");
+    }
+}
+
+#[test]
+fn a_time_that_is_null_or_out_of_range_names_its_column() {
+    let stamps = |times: &[i64]| likes("(TIMESTAMP(MILLIS, true))", times);
+    refuses("likes.parquet", stamps(&[0]), &plain(), "`created_at`: the cell has no value");
+    refuses("likes.parquet", stamps(&[0, i64::MAX]), &plain(), "`created_at`: \"out of range\"");
 }
 
 #[test]
