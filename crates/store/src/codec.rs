@@ -67,8 +67,8 @@ layout! {
         id, author, time, text, seen_at, mentions, reply_to, quote_of, warning, lang, url, edited_at,
         media as attachments, audience, labels
     }),
-    2 => Action(Action { verb, user, post, time, undo, time_estimated }),
-    3 => Relation(Relation { tie, user, target, time, undo }),
+    2 => Action(Action { verb, user as id, post as id, time, undo, time_estimated }),
+    3 => Relation(Relation { tie, user as id, target as id, time, undo }),
     4 => Word(WordChoice { usage, user, word, time, undo }),
     5 => Lifespan(Lifespan { user, word, hours, time, undo }),
     6 => Counts(Counts { post, time, likes, reposts, replies }),
@@ -85,6 +85,32 @@ fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     let field;
     (field, *bytes) = postcard::take_from_bytes(bytes).ok()?;
     Some(field)
+}
+
+/// Most events are little more than two ids, and databases count theirs. As a number, such an id takes half the room.
+///
+/// A number follows an empty string. It has no leading zero, so 0 is free to stand for the empty string itself.
+mod id {
+    #[inline(always)]
+    pub fn put(id: &str, out: &mut Vec<u8>) {
+        let number = match id.as_bytes() {
+            [] => Some(0),
+            [b'1'..=b'9', ..] => atoi_simd::parse_pos::<u64, false>(id.as_bytes()).ok(),
+            _ => None,
+        };
+        match number {
+            Some(number) => super::put(&("", number), out),
+            None => super::put(&id, out),
+        }
+    }
+
+    pub fn take(bytes: &mut &[u8]) -> Option<String> {
+        let text: String = super::take(bytes)?;
+        if !text.is_empty() {
+            return Some(text);
+        }
+        super::take(bytes).map(|number: u64| if number == 0 { text } else { number.to_string() })
+    }
 }
 
 /// [`Media`] serialises without its empty fields, which a form with no field names cannot allow.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
-use ebbtide_events::{Event, Span, Time};
+use ebbtide_events::{Event, Time};
 use rusqlite::params;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::block::{BLOCK_BYTES, Block, Entry};
@@ -18,6 +18,7 @@ use crate::erased::Erased;
 use crate::error::{Result, StoreError};
 use crate::files;
 use crate::log::{Store, advance};
+use crate::repeats::Repeats;
 use crate::replica::Update;
 
 /// Bounds both the blocks waiting to be written and those in one transaction.
@@ -31,10 +32,9 @@ pub struct Import<'a> {
     id: i64,
     block: Block,
     writer: Option<Writer>,
-    /// The events of the blocks of the log that are not in `unread`.
+    /// The events of the blocks that have been recalled, which have left `unread`.
     stored: FxHashSet<Fingerprint>,
-    /// The events of this import by their hour. A file in order of time then needs only one small set at once.
-    added: FxHashMap<Time, FxHashSet<Fingerprint>>,
+    added: Repeats,
     /// Room to encode in.
     encoded: Vec<u8>,
     unread: Vec<Entry>,
@@ -66,9 +66,9 @@ impl Store {
             store: self,
             id,
             block: Block::with_capacity(CAPACITY),
-            writer: Some(Writer::start(Arc::clone(&self.database), id)),
+            writer: Some(Writer::start(Arc::clone(&self.database), id, 0)),
             stored: FxHashSet::default(),
-            added: FxHashMap::default(),
+            added: Repeats::default(),
             encoded: Vec::new(),
             unread,
             erased_at_start,
@@ -102,16 +102,14 @@ impl Import<'_> {
         self.recall_the_time_of(&events)?;
         let (mut encoded, mut ends) = (mem::take(&mut self.encoded), vec![0]);
         encoded.clear();
-        let encode = |event| {
-            let fingerprint = codec::fingerprint(codec::encode(event, &mut encoded));
-            ends.push(encoded.len());
-            fingerprint
-        };
-        let fingerprints: Vec<Fingerprint> = events.iter().map(encode).collect();
-        // In a loop of their own, the lookups wait for memory together.
+        ends.extend(events.iter().map(|event| {
+            codec::encode(event, &mut encoded);
+            encoded.len()
+        }));
+        // In loops of their own, the hashes wait for no write, and the lookups wait for memory together.
+        let fingerprints: Vec<Fingerprint> = codec::records(&encoded).map(codec::fingerprint).collect();
         let is_new = |(event, fingerprint): (&Event, Fingerprint)| {
-            !self.stored.contains(&fingerprint)
-                && self.added.entry(event.time().floor(Span::HOUR)).or_default().insert(fingerprint)
+            !self.stored.contains(&fingerprint) && self.added.is_first(event.time(), fingerprint)
         };
         let are_new: Vec<bool> = events.iter().zip(fingerprints).map(is_new).collect();
         for ((event, span), is_new) in events.iter().zip(ends.windows(2)).zip(are_new) {
@@ -133,7 +131,7 @@ impl Import<'_> {
         let Some(upstream) = store.upstream()? else { return self.commit_here() };
         self.flush()?;
         self.finish_writing()?;
-        for entry in store.database.read(|view| Entry::select(view, "import = ? ORDER BY position", [self.id]))? {
+        for entry in self.own_blocks()? {
             let events = store.database.read(|view| entry.events(view))?;
             upstream.append(store, &store.encode(Update { events, rows: Vec::new() })?)?;
             store.database.write(Durable::Later, |connection| entry.remove(connection))?;
@@ -159,11 +157,27 @@ impl Import<'_> {
     fn recall_the_time_of(&mut self, events: &[Event]) -> Result<()> {
         let times = || events.iter().map(Event::time);
         let Some((first, last)) = times().min().zip(times().max()) else { return Ok(()) };
+        if self.added.move_to(&(first..=last)) {
+            self.list_own_blocks()?;
+        }
         for entry in self.unread.extract_if(.., |entry| *entry.times.start() <= last && first <= *entry.times.end()) {
             let recall = |bytes: &[u8]| self.stored.extend(codec::records(bytes).map(codec::fingerprint));
             self.store.database.read(|view| entry.with_bytes(view, recall))?;
         }
         Ok(())
+    }
+
+    /// Lets what this import has written so far be recalled like the log.
+    fn list_own_blocks(&mut self) -> Result<()> {
+        self.flush()?;
+        self.finish_writing()?;
+        self.writer = Some(Writer::start(Arc::clone(&self.store.database), self.id, self.totals.new));
+        self.unread.extend(self.own_blocks()?);
+        Ok(())
+    }
+
+    fn own_blocks(&self) -> Result<Vec<Entry>> {
+        self.store.database.read(|view| Entry::select(view, "import = ? ORDER BY position", [self.id]))
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -184,8 +198,7 @@ impl Drop for Import<'_> {
     fn drop(&mut self) {
         // Whatever cannot be discarded now stays invisible, and goes with the dead imports later.
         let _ = self.finish_writing();
-        let uncommitted = self.store.database.read(|view| Entry::select(view, "import = ?", [self.id]));
-        let _ = uncommitted.and_then(|entries| self.store.discard(&entries));
+        let _ = self.own_blocks().and_then(|entries| self.store.discard(&entries));
     }
 }
 
@@ -196,13 +209,13 @@ struct Writer {
 }
 
 impl Writer {
-    fn start(database: Arc<Database>, import: i64) -> Self {
+    /// `position` is how many events the import has written already.
+    fn start(database: Arc<Database>, import: i64, position: u64) -> Self {
         let (blocks, queue) = mpsc::sync_channel(QUEUE);
-        Self { blocks, thread: thread::spawn(move || Self::run(&database, import, &queue)) }
+        Self { blocks, thread: thread::spawn(move || Self::run(&database, import, position, &queue)) }
     }
 
-    fn run(database: &Database, import: i64, queue: &Receiver<Block>) -> Result<()> {
-        let mut position = 0;
+    fn run(database: &Database, import: i64, mut position: u64, queue: &Receiver<Block>) -> Result<()> {
         while let Ok(first) = queue.recv() {
             database.write(Durable::Later, |connection| {
                 [first].into_iter().chain(queue.try_iter()).take(QUEUE).try_for_each(|block| {

@@ -33,6 +33,7 @@ mod files;
 mod import;
 mod log;
 mod records;
+mod repeats;
 mod replica;
 mod retention;
 mod snapshot;

@@ -1,4 +1,9 @@
+use std::collections::HashSet;
+
+use ebbtide_events::{Event, Span, Verb};
 use ebbtide_store::{Imported, Store};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::support::*;
 
@@ -35,4 +40,30 @@ fn an_abandoned_import_leaves_nothing() {
     assert_eq!(read(&store, 0), []);
     drop(store);
     assert!(Store::open(folder.path()).unwrap().bytes_on_disk().unwrap() < 200_000);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    /// The file runs forwards or backwards for days, and then jumps about.
+    #[test]
+    fn an_import_keeps_the_first_of_each_event_in_any_order(
+        direction in prop::sample::select(vec![-1, 1]),
+        in_order in 0..60_i64,
+        jumps in prop::collection::vec(0..70_i64, 0..30),
+        batch in 1..9_usize,
+    ) {
+        let steps: Vec<i64> = (0..in_order).flat_map(|step| [step, step]).chain(jumps).collect();
+        let like_at = |step: &i64| Event::action(Verb::Like, "ana", "p", day(0) + Span::MINUTE * (direction * step * 290));
+        let (_folder, store) = new_store();
+        let mut import = store.import().unwrap();
+        for steps in steps.chunks(batch) {
+            import.add(steps.iter().map(like_at).collect()).unwrap();
+        }
+        let mut met = HashSet::new();
+        let firsts: Vec<Event> = steps.iter().filter(|step| met.insert(**step)).map(like_at).collect();
+        let (new, repeated) = (firsts.len() as u64, (steps.len() - firsts.len()) as u64);
+        prop_assert_eq!(import.commit().unwrap(), Imported { new, repeated, erased: 0 });
+        prop_assert_eq!(read(&store, 0), firsts);
+    }
 }

@@ -1,6 +1,6 @@
 use std::thread;
 
-use ebbtide_events::Event;
+use ebbtide_events::{Event, Tie};
 use ebbtide_store::{Change, Store};
 
 use crate::support::*;
@@ -25,6 +25,33 @@ fn every_field_of_every_type_survives_reopening() {
     store.append(events.to_vec(), &[]).unwrap();
     drop(store);
     assert_eq!(read(&Store::open(folder.path()).unwrap(), 0), events);
+}
+
+#[test]
+fn ids_that_look_like_numbers_keep_their_spelling() {
+    let odd = [
+        "",
+        "0",
+        "007",
+        "+7",
+        "-7",
+        "7.0",
+        "7 ",
+        "7a",
+        "7٧",
+        "12345678:",
+        "18446744073709551615",
+        "18446744073709551616",
+    ];
+    let ids = odd
+        .map(String::from)
+        .into_iter()
+        .chain((1..45).flat_map(|length| ["9".repeat(length), format!("1{}", "0".repeat(length))]));
+    let events: Vec<Event> =
+        ids.flat_map(|id| [like(&id, &id), Event::relation(Tie::Follow, &id, &id, day(0))]).collect();
+    let (_folder, store) = new_store();
+    store.append(events.clone(), &[]).unwrap();
+    assert_eq!(read(&store, 0), events);
 }
 
 #[test]
