@@ -1,6 +1,5 @@
 //! Rows as text, and the values that people and databases write in cells.
 
-use std::io;
 use std::ops::Range;
 
 pub(crate) use ebbtide_events::excerpt;
@@ -56,17 +55,6 @@ pub(crate) struct Row<'a> {
     numbers: &'a [Option<Numbers>],
     /// Its place in `numbers`' columns.
     place: usize,
-}
-
-/// A run of rows as it leaves the thread that reads the file.
-pub(crate) trait IntoRows: Send {
-    fn into_rows(self) -> io::Result<Rows>;
-}
-
-impl IntoRows for Rows {
-    fn into_rows(self) -> io::Result<Rows> {
-        Ok(self)
-    }
 }
 
 impl Rows {

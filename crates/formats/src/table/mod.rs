@@ -15,7 +15,6 @@ use std::path::Path;
 
 use self::advice::Mend;
 pub(crate) use self::advice::{Preview, columns_found};
-use self::cells::IntoRows;
 pub(crate) use self::cells::{Fault, Row, Rows, count, excerpt, id, is_digits};
 pub(crate) use self::clock::Clock;
 pub(crate) use self::delimited::Delimited;
@@ -43,7 +42,7 @@ pub(crate) fn read_parquet(path: &Path, output: &mut Output) -> Result<(), Stop>
     read(&preview, |layout| file.rows(layout.used_columns(), meter), output)
 }
 
-fn read<R: Iterator<Item = io::Result<impl IntoRows>>>(
+fn read<R: Iterator<Item = io::Result<impl Into<Rows> + Send>>>(
     table: &Preview,
     rows: impl FnOnce(&Layout) -> R,
     output: &mut Output,
@@ -58,7 +57,7 @@ fn read<R: Iterator<Item = io::Result<impl IntoRows>>>(
 /// Translates rows in parallel. A row that needs an option stops the file, with the options that `advise` finds.
 pub(crate) fn translate(
     header: &[String],
-    rows: impl Iterator<Item = io::Result<impl IntoRows>>,
+    rows: impl Iterator<Item = io::Result<impl Into<Rows> + Send>>,
     output: &mut Output,
     translate: impl Fn(&Row, &mut Batch) -> Result<(), Fault> + Sync,
     advise: impl Fn(Mend) -> Options + Sync,
@@ -81,8 +80,8 @@ pub(crate) fn translate(
     };
     map_in_order(
         rows,
-        |run| run.into_rows().map(work),
-        |outcome| output.send(outcome?.map_err(|fault| unclear(fault, header, &advise))?),
+        |run| work(run.into()),
+        |outcome| output.send(outcome.map_err(|fault| unclear(fault, header, &advise))?),
     )
 }
 

@@ -10,8 +10,9 @@ use jiff::tz::Offset;
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Whole,
+    /// The last `scale` digits come after the point.
     Decimal {
-        divisor: f64,
+        scale: usize,
     },
     /// Steps since 1970 began, in UTC or on a clock whose zone is not given.
     Time {
@@ -73,7 +74,7 @@ impl Meaning {
     pub fn show(self, value: i128) -> impl Display {
         fmt::from_fn(move |out| match self {
             Self::Whole => value.fmt(out),
-            Self::Decimal { divisor } => (value as f64 / divisor).fmt(out),
+            Self::Decimal { scale } => out.write_str(&decimal(value, scale)),
             Self::Time { step, is_utc } => match value.try_into().ok().and_then(|count| step.times(count)) {
                 Some(time) if is_utc => time.fmt(out),
                 Some(time) => Offset::UTC.to_datetime(time).fmt(out),
@@ -81,6 +82,14 @@ impl Meaning {
             },
         })
     }
+}
+
+/// Exact, since warehouses keep ids as decimals, and a float would round them.
+fn decimal(value: i128, scale: usize) -> String {
+    let digits = format!("{:0width$}", value.unsigned_abs(), width = scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    let (sign, fraction) = (if value < 0 { "-" } else { "" }, fraction.trim_end_matches('0'));
+    format!("{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." })
 }
 
 impl Step {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use parquet::data_type::{ByteArrayType, DataType, Int32Type, Int64Type};
+use ebbtide_events::{Event, Verb};
+use parquet::data_type::{ByteArrayType, DataType, FixedLenByteArrayType, Int32Type, Int64Type};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -14,7 +15,20 @@ const SCHEMA: &str = "message posts {
     repeated binary mentions (STRING);
 }";
 
-fn column<T: DataType>(group: &mut SerializedRowGroupWriter<Vec<u8>>, values: &[T::T], levels: [Option<&[i16]>; 2]) {
+type Group<'a> = SerializedRowGroupWriter<'a, Vec<u8>>;
+
+fn written(schema: &str, groups: impl IntoIterator<Item = impl FnOnce(&mut Group)>) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type(schema).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    for fill in groups {
+        let mut group = file.next_row_group().unwrap();
+        fill(&mut group);
+        group.close().unwrap();
+    }
+    file.into_inner().unwrap()
+}
+
+fn column<T: DataType>(group: &mut Group, values: &[T::T], levels: [Option<&[i16]>; 2]) {
     let mut column = group.next_column().unwrap().unwrap();
     column.typed::<T>().write_batch(values, levels[0], levels[1]).unwrap();
     column.close().unwrap();
@@ -22,18 +36,16 @@ fn column<T: DataType>(group: &mut SerializedRowGroupWriter<Vec<u8>>, values: &[
 
 /// Two row groups of two posts.
 fn table(is_utc: &str) -> Vec<u8> {
-    let schema = Arc::new(parse_message_type(&SCHEMA.replace("IS_UTC", is_utc)).unwrap());
-    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
-    for first in [i64::MAX - 3, i64::MAX - 1] {
-        let mut group = file.next_row_group().unwrap();
-        column::<Int64Type>(&mut group, &[first, first + 1], [None, None]);
-        column::<ByteArrayType>(&mut group, &["ana".into(), "bo".into()], [None, None]);
-        column::<ByteArrayType>(&mut group, &["Spring tide".into()], [Some(&[0, 1]), None]);
-        column::<Int64Type>(&mut group, &[1_772_355_600_500; 2], [None, None]);
-        column::<ByteArrayType>(&mut group, &["bo".into(), "cy".into()], [Some(&[1, 1, 0]), Some(&[0, 1, 0])]);
-        group.close().unwrap();
-    }
-    file.into_inner().unwrap()
+    let two_posts = |first: i64| {
+        move |group: &mut Group| {
+            column::<Int64Type>(group, &[first, first + 1], [None, None]);
+            column::<ByteArrayType>(group, &["ana".into(), "bo".into()], [None, None]);
+            column::<ByteArrayType>(group, &["Spring tide".into()], [Some(&[0, 1]), None]);
+            column::<Int64Type>(group, &[1_772_355_600_500; 2], [None, None]);
+            column::<ByteArrayType>(group, &["bo".into(), "cy".into()], [Some(&[1, 1, 0]), Some(&[0, 1, 0])]);
+        }
+    };
+    written(&SCHEMA.replace("IS_UTC", is_utc), [i64::MAX - 3, i64::MAX - 1].map(two_posts))
 }
 
 pub fn posts() -> Vec<u8> {
@@ -66,15 +78,15 @@ fn likes(time_type: &str, times: &[i64]) -> Vec<u8> {
         optional int32 undo;
     }}"
     );
-    let schema = Arc::new(parse_message_type(&schema).unwrap());
-    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
-    let mut group = file.next_row_group().unwrap();
-    column::<Int32Type>(&mut group, &[7, -8], [None, None]);
-    column::<Int64Type>(&mut group, &[0, -1], [None, None]);
-    column::<Int64Type>(&mut group, times, [Some(&[1, i16::from(times.len() > 1)]), None]);
-    column::<Int32Type>(&mut group, &[1], [Some(&[0, 1]), None]);
-    group.close().unwrap();
-    file.into_inner().unwrap()
+    written(
+        &schema,
+        [|group: &mut Group| {
+            column::<Int32Type>(group, &[7, -8], [None, None]);
+            column::<Int64Type>(group, &[0, -1], [None, None]);
+            column::<Int64Type>(group, times, [Some(&[1, i16::from(times.len() > 1)]), None]);
+            column::<Int32Type>(group, &[1], [Some(&[0, 1]), None]);
+        }],
+    )
 }
 
 #[test]
@@ -88,6 +100,25 @@ fn integer_columns_give_the_events_that_their_text_would() {
         let file = likes(time_type, &[1_772_355_600 * each_second; 2]);
         assert_eq!(read("likes.parquet", file, &in_zone("UTC")).events, expected, "{time_type}");
     }
+}
+
+#[test]
+fn decimals_keep_every_digit() {
+    let schema = "message likes {
+        required int64 user_id (DECIMAL(18, 2)); required fixed_len_byte_array(16) post_id (DECIMAL(38, 9));
+        required int64 created_at (DECIMAL(18, 6));
+    }";
+    let file = written(
+        schema,
+        [|group: &mut Group| {
+            column::<Int64Type>(group, &[-700], [None, None]);
+            let post = (1_212_161_512_043_446_273_i128 * 1_000_000_000).to_be_bytes().to_vec();
+            column::<FixedLenByteArrayType>(group, &[post.into()], [None, None]);
+            column::<Int64Type>(group, &[1_772_355_600_000_050], [None, None]);
+        }],
+    );
+    let like = Event::action(Verb::Like, "-7", "1212161512043446273", time("2026-03-01T09:00:00.00005Z"));
+    assert_eq!(read("likes.parquet", file, &plain()).events, [like]);
 }
 
 #[test]

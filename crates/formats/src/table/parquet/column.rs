@@ -1,7 +1,8 @@
-//! Decodes a Parquet column: to integers where each row holds one, and otherwise to the text that a CSV would hold.
+//! Decodes a Parquet column: to integers where each row holds one `i64`, and otherwise to the text that a CSV would hold.
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::vec;
 
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
@@ -13,6 +14,9 @@ use crate::table::numbers::{Meaning, Numbers, Step};
 
 /// A dictionary lets a small file repeat a huge value in every row.
 const MAX_BYTES_AT_ONCE: usize = 256 << 20;
+/// More than the widest decimal type has digits.
+const MAX_SCALE: i32 = 100;
+const USUAL_CELL_BYTES: usize = 20;
 const CUT_SHORT: &str = "has fewer values than the table has rows";
 
 /// Decodes that many more rows of one column of one row group.
@@ -22,12 +26,13 @@ pub(super) type Decoder = Box<dyn FnMut(usize) -> io::Result<Column>>;
 pub(super) enum Column {
     Unused,
     Numbers(Numbers),
-    Text(Box<dyn Cells>),
+    Text(Cells),
 }
 
-pub(super) trait Cells: Send {
-    /// Appends the next cell. A null is an empty cell, and a list's items are joined by commas.
-    fn write_next(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
+/// Cells end to end.
+pub(super) struct Cells {
+    bytes: Vec<u8>,
+    edges: Vec<usize>,
 }
 
 /// Values as Parquet stores them, with the levels that place the nulls and the starts of lists.
@@ -70,7 +75,7 @@ fn integers<T: DataType>(
     about: ColumnDescPtr,
     mut reader: ColumnReaderImpl<T>,
     meaning: Meaning,
-    widen: impl Fn(&T::T) -> i64 + Copy + Send + 'static,
+    widen: impl Fn(&T::T) -> i64 + Copy + 'static,
 ) -> Decoder {
     if about.max_rep_level() > 0 {
         return text(about, reader, move |value, out| write!(out, "{}", meaning.show(widen(value).into())));
@@ -84,12 +89,42 @@ fn integers<T: DataType>(
     })
 }
 
+/// A null is an empty cell, and a list's items are joined by commas.
 fn text<T: DataType>(
     about: ColumnDescPtr,
     mut reader: ColumnReaderImpl<T>,
-    write: impl Fn(&T::T, &mut Vec<u8>) -> io::Result<()> + Copy + Send + 'static,
+    write: impl Fn(&T::T, &mut Vec<u8>) -> io::Result<()> + 'static,
 ) -> Decoder {
-    Box::new(move |count| Ok(Column::Text(Box::new((Decoded::read(&about, &mut reader, count)?, write)))))
+    Box::new(move |count| {
+        let mut decoded = Decoded::read(&about, &mut reader, count)?;
+        let mut cells = Cells { bytes: Vec::with_capacity(count * USUAL_CELL_BYTES), edges: vec![0] };
+        while cells.edges.len() <= count {
+            if let Some(value) = decoded.next_value()? {
+                write(&value, &mut cells.bytes)?;
+            }
+            if cells.bytes.len() > MAX_BYTES_AT_ONCE {
+                let problem = format!("holds more than the limit of {MAX_BYTES_AT_ONCE} bytes in {count} rows");
+                return Err(fault(&about, problem));
+            }
+            decoded.repeated.next();
+            match decoded.repeated.as_slice().first() {
+                Some(1..) => cells.bytes.push(b','),
+                _ => cells.edges.push(cells.bytes.len()),
+            }
+        }
+        Ok(Column::Text(cells))
+    })
+}
+
+impl Column {
+    /// Empty, unless the column is text.
+    #[inline]
+    pub fn bytes(&self, rows: Range<usize>) -> &[u8] {
+        match self {
+            Self::Text(cells) => &cells.bytes[cells.edges[rows.start]..cells.edges[rows.end]],
+            Self::Unused | Self::Numbers(_) => &[],
+        }
+    }
 }
 
 impl<V> Decoded<V> {
@@ -115,26 +150,6 @@ impl<V> Decoded<V> {
     }
 }
 
-impl<V: Send, W: Fn(&V, &mut Vec<u8>) -> io::Result<()> + Send> Cells for (Decoded<V>, W) {
-    fn write_next(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
-        let (decoded, write) = self;
-        loop {
-            if let Some(value) = decoded.next_value()? {
-                write(&value, out)?;
-            }
-            if out.len() > MAX_BYTES_AT_ONCE {
-                let problem = format_args!("takes a run of rows past the limit of {MAX_BYTES_AT_ONCE} bytes");
-                return Err(fault(&decoded.about, problem));
-            }
-            decoded.repeated.next();
-            match decoded.repeated.as_slice().first() {
-                Some(1..) => out.push(b','),
-                _ => return Ok(()),
-            }
-        }
-    }
-}
-
 #[cold]
 fn fault(about: &ColumnDescriptor, problem: impl Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("the column {:?} {problem}", about.path().string()))
@@ -154,7 +169,7 @@ fn meaning(about: &ColumnDescriptor) -> Meaning {
         (_, ConvertedType::TIMESTAMP_MICROS) => (Step::Microsecond, true),
         (_, ConvertedType::DATE) => (Step::Day, false),
         (_, ConvertedType::DECIMAL) if about.type_scale() > 0 => {
-            return Meaning::Decimal { divisor: 10_f64.powi(about.type_scale()) };
+            return Meaning::Decimal { scale: about.type_scale().min(MAX_SCALE) as usize };
         }
         _ => return Meaning::Whole,
     };

@@ -11,20 +11,19 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
 use self::column::{Column, Decoder};
-use super::cells::{IntoRows, Rows};
+use super::cells::Rows;
 use crate::source::{Meter, check_expansion};
 
 /// Few, since they are read twice, and once with every column.
 const FIRST_ROWS: usize = 64;
-const ROWS_AT_ONCE: usize = 4096;
-const USUAL_CELL_BYTES: usize = 20;
+const ROWS_AT_ONCE: usize = 2048;
 
 /// The library recurses into nested groups without a limit of its own, so their number must bound their depth.
 const MAX_SCHEMA_SIZE: u64 = 1024;
 
 pub(super) struct Table(SerializedFileReader<File>);
 
-/// A run of rows, decoded but not yet text, which is several times as much to hand to another thread.
+/// A run of rows by column, in which form there is least to hand to another thread.
 pub(super) struct Run {
     rows: Range<u64>,
     columns: Vec<Column>,
@@ -68,7 +67,7 @@ impl Table {
     /// The first rows with all their columns, or none if a column cannot be read: it may be one that has no use.
     pub fn first_rows(&self) -> Rows {
         let first = self.rows(vec![true; self.header().len()], Meter::default()).next();
-        first.and_then(|run| run.and_then(Run::into_rows).ok()).unwrap_or_default()
+        first.and_then(Result::ok).map(Rows::from).unwrap_or_default()
     }
 
     /// Rows are numbered from 1, in place of lines.
@@ -118,28 +117,22 @@ impl Scan<'_> {
     }
 }
 
-impl IntoRows for Run {
-    fn into_rows(mut self) -> io::Result<Rows> {
-        let (count, width) = (self.rows.clone().count(), self.columns.len());
-        let texts = self.columns.iter().filter(|column| matches!(column, Column::Text(_))).count();
-        let mut rows = Rows {
-            bytes: Vec::with_capacity(count * texts * USUAL_CELL_BYTES),
-            ends: Vec::with_capacity(count * width),
-            rows: Vec::with_capacity(count),
-            width,
-            numbers: Vec::new(),
-        };
-        for number in self.rows {
-            let (start, first_cell) = (rows.bytes.len(), rows.ends.len());
-            for column in &mut self.columns {
-                if let Column::Text(cells) = column {
-                    cells.write_next(&mut rows.bytes)?;
+impl From<Run> for Rows {
+    fn from(run: Run) -> Self {
+        let (count, width) = (run.rows.clone().count(), run.columns.len());
+        let mut bytes = Vec::with_capacity(run.columns.iter().map(|column| column.bytes(0..count).len()).sum());
+        let (mut ends, mut rows) = (Vec::with_capacity(count * width), Vec::with_capacity(count));
+        for (row, number) in run.rows.enumerate() {
+            let (start, first_cell) = (bytes.len(), ends.len());
+            for column in &run.columns {
+                if let cell @ [_, ..] = column.bytes(row..row + 1) {
+                    bytes.extend(cell);
                 }
-                rows.ends.push(rows.bytes.len() - start);
+                ends.push(bytes.len() - start);
             }
-            rows.rows.push((number, start..rows.bytes.len(), first_cell..rows.ends.len()));
+            rows.push((number, start..bytes.len(), first_cell..ends.len()));
         }
         let numbers = |column| if let Column::Numbers(numbers) = column { Some(numbers) } else { None };
-        Ok(Rows { numbers: self.columns.into_iter().map(numbers).collect(), ..rows })
+        Self { bytes, ends, rows, width, numbers: run.columns.into_iter().map(numbers).collect() }
     }
 }
