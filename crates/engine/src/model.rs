@@ -128,10 +128,7 @@ impl Scorers {
 impl Scorer {
     /// The second stage's score for each row.
     pub(crate) fn score_in_full(&self, rows: &[f32]) -> Vec<f32> {
-        let mut means = vec![0.0; rows.len() / self.second[0].inputs()];
-        for network in &self.second {
-            add_scaled(&mut means, (self.second.len() as f32).recip(), &network.score(rows));
-        }
+        let mut means = mean_scores(&self.second, |network| network.score(rows));
         self.trees.correct(rows, &mut means);
         means
     }
@@ -139,4 +136,14 @@ impl Scorer {
     pub(crate) fn built_in(question: Question) -> &'static Self {
         BUILT_IN.get(question).expect("every question has a built-in scorer")
     }
+}
+
+/// Each row's score, averaged over the networks.
+pub(crate) fn mean_scores(networks: &[Network], score: impl Fn(&Network) -> Vec<f32>) -> Vec<f32> {
+    let mut means = Vec::new();
+    for scores in networks.iter().map(score) {
+        means.resize(scores.len(), 0.0);
+        add_scaled(&mut means, (networks.len() as f32).recip(), &scores);
+    }
+    means
 }

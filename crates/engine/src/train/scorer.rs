@@ -1,7 +1,6 @@
 //! Fits one question's scorer, and keeps it only if it beats the built-in one on held-back cases.
 
 use ebbtide_events::{Span, Time};
-use ebbtide_models::kernels::add_scaled;
 use ebbtide_models::network::{FitSettings, Lists, Network};
 use ebbtide_models::trees::Trees;
 use rayon::prelude::*;
@@ -10,7 +9,7 @@ use super::{Examples, TrainSettings};
 use crate::cases::{self, Case};
 use crate::engine::View;
 use crate::history::{Act, History};
-use crate::model::{Scorer, ScorerReport};
+use crate::model::{Scorer, ScorerReport, mean_scores};
 use crate::query::Question;
 use crate::ranker::{Learned, Ranker, Rule};
 use crate::scene::Scene;
@@ -57,14 +56,10 @@ impl Scorer {
     pub fn fit_committee(first: Network, lists: &Lists, seed: u64) -> Self {
         let fit = |number| Self::fit_second(lists, None, seed.wrapping_add(number));
         let second: Vec<Network> = (0..COMMITTEE_NETWORKS).into_par_iter().map(fit).collect();
-        let mut means = Vec::new();
-        for network in &second {
-            let scores: Vec<f32> = network.score_lists(lists).flat_map(|(scores, _)| scores).collect();
-            means.resize(scores.len(), 0.0);
-            add_scaled(&mut means, (second.len() as f32).recip(), &scores);
-        }
+        let means = mean_scores(&second, |network| network.score_lists(lists).flat_map(|(scores, _)| scores).collect());
         Self { first, second, trees: Trees::fit(lists, &means, seed) }
     }
+
     /// Fits a first stage, from nothing or from `start`.
     pub fn fit_first(lists: &Lists, start: Option<&Self>, seed: u64) -> Network {
         let settings = FitSettings { hidden: [32, 32], epochs: 6, learning_rate: 0.006, weight_decay: 0.05, seed };
