@@ -109,7 +109,7 @@ impl Import<'_> {
         // In loops of their own, the hashes wait for no write, and the lookups wait for memory together.
         let fingerprints: Vec<Fingerprint> = codec::records(&encoded).map(codec::fingerprint).collect();
         let is_new = |(event, fingerprint): (&Event, Fingerprint)| {
-            !self.stored.contains(&fingerprint) && self.added.is_first(event.time(), fingerprint)
+            !self.stored.contains(&fingerprint) && self.added.is_first(event, fingerprint)
         };
         let are_new: Vec<bool> = events.iter().zip(fingerprints).map(is_new).collect();
         for ((event, span), is_new) in events.iter().zip(ends.windows(2)).zip(are_new) {

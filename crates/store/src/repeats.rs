@@ -1,14 +1,16 @@
 //! Finds the events that an import has met before.
 
+use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
-use ebbtide_events::{Span, Time};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ebbtide_events::{Event, Span, Time};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::codec::Fingerprint;
 
 /// How far out of order a file may be and still need no memory of what lies behind it.
 const SLACK: Span = Span::DAY;
+const UNDATED_SETS: u64 = 1024;
 
 /// Fingerprints by the hour of their events, since only events of one time can be equal.
 ///
@@ -21,7 +23,8 @@ pub(crate) struct Repeats {
     current: FxHashSet<Fingerprint>,
     past: FxHashMap<Time, Past>,
     forgotten: Forgotten,
-}
+/// Follow lists give one time to all, but run follower by follower. So that is what parts them into small sets.
+undated: FxHashMap<u64, FxHashSet<Fingerprint>>, }
 
 #[derive(Default)]
 enum Forgotten {
@@ -41,8 +44,11 @@ enum Past {
 impl Repeats {
     /// Notes an event, and tells whether it is the first of its kind.
     #[inline]
-    pub fn is_first(&mut self, time: Time, fingerprint: Fingerprint) -> bool {
-        let hour = time.floor(Span::HOUR);
+    pub fn is_first(&mut self, event: &Event, fingerprint: Fingerprint) -> bool {
+if let Event::Relation(relation) = event && relation.time == Time::default() {
+ return self.undated.entry(FxBuildHasher.hash_one(&relation.user) % UNDATED_SETS).or_default().insert(fingerprint);
+}
+let hour = event.time().floor(Span::HOUR);
         if hour != self.hour {
             match self.past.get_mut(&hour) {
                 Some(past) => return past.insert(fingerprint),
