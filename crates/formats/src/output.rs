@@ -10,6 +10,7 @@ use crate::error::{BadRecord, Stop};
 use crate::json::CUT_OFF;
 use crate::options::{Format, Options};
 use crate::parallel::map_in_order;
+use crate::parcel::{Parcel, Prepare, Prepared};
 use crate::source::{Archive, Block, Meter, Text};
 use crate::tally::Tally;
 
@@ -23,9 +24,9 @@ const CLOSING_BATCH: usize = 4096;
 
 /// What a reader hands to its caller, in the order of the input.
 #[derive(Debug)]
-pub enum Piece {
-    /// Valid events; never empty.
-    Events(Vec<Event>),
+pub enum Piece<T = Vec<Event>> {
+    /// Valid events, or what they were prepared into; never empty.
+    Events(T),
     /// A bad record. Return an error to stop at it, or `Ok` to skip it.
     Invalid(BadRecord),
     /// How far reading has come, in the bytes of the input as stored.
@@ -40,6 +41,8 @@ pub enum Piece {
 /// What a run of records came to.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
+    /// Events that come before `events`.
+    pub packed: Option<Parcel>,
     pub events: Vec<Event>,
     /// Profiles that come with every post. Only the latest of each user is sent.
     pub profiles: Vec<User>,
@@ -64,6 +67,11 @@ impl Batch {
         }
     }
 
+    /// Prepares the events so far, while other threads may work too.
+    pub fn pack(mut self, prepare: &Prepare) -> Self {
+        Self { packed: Parcel::of(std::mem::take(&mut self.events), prepare), ..self }
+    }
+
     pub fn push(&mut self, event: impl Into<Event>) {
         self.events.push(event.into());
     }
@@ -80,7 +88,7 @@ impl Batch {
     }
 }
 
-type Deliver<'a> = dyn FnMut(Piece) -> Result<(), Stop> + Send + 'a;
+type Deliver<'a> = dyn FnMut(Piece<Prepared>) -> Result<(), Stop> + Send + 'a;
 
 /// Passes batches to the caller, holds back what must wait for the file's end, and keeps the tally.
 pub(crate) struct Output<'a> {
@@ -89,6 +97,7 @@ pub(crate) struct Output<'a> {
     pub options: &'a Options,
     pub tally: Tally,
     pub meter: Meter,
+    pub prepare: &'a Prepare<'a>,
     deliver: &'a mut Deliver<'a>,
     profiles: IndexMap<String, User>,
     undated_counts: IndexMap<String, Counts>,
@@ -96,12 +105,13 @@ pub(crate) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(file: &str, options: &'a Options, deliver: &'a mut Deliver<'a>) -> Self {
+    pub fn new(file: &str, options: &'a Options, prepare: &'a Prepare<'a>, deliver: &'a mut Deliver<'a>) -> Self {
         Self {
             file: file.to_owned(),
             options,
             tally: Tally::default(),
             meter: Meter::default(),
+            prepare,
             deliver,
             profiles: IndexMap::new(),
             undated_counts: IndexMap::new(),
@@ -143,6 +153,7 @@ impl<'a> Output<'a> {
         mut in_order: impl FnMut(T, &mut Batch) + Send,
     ) -> Result<(), Stop> {
         let is_capture = [Format::Twitter, Format::Jetstream].map(Format::name).contains(&self.tally.format);
+        let prepare = self.prepare;
         let work = |block: Block| {
             let (mut batch, mut items) = (Batch::default(), Vec::new());
             for (line, text) in block.records() {
@@ -155,7 +166,7 @@ impl<'a> Output<'a> {
             {
                 batch.unused.push("a last line that was cut off");
             }
-            (batch, items)
+            (batch.pack(prepare), items)
         };
         map_in_order(blocks, work, |(mut batch, items)| {
             items.into_iter().for_each(|item| in_order(item, &mut batch));
@@ -183,8 +194,8 @@ impl<'a> Output<'a> {
                 entry => drop(entry.insert_entry(counts)),
             }
         }
-        self.latest = batch.events.iter().map(Event::known_at).fold(self.latest, Time::max);
-        self.hand_over(batch.events)?;
+        self.hand_over(batch.packed)?;
+        self.hand_over(Parcel::of(batch.events, self.prepare))?;
         (self.deliver)(Piece::Progress { read: self.meter.read(), total: self.meter.total })
     }
 
@@ -196,15 +207,17 @@ impl<'a> Output<'a> {
         let profiles = std::mem::take(&mut self.profiles).into_values().map(Event::from);
         let mut events = profiles.chain(counts.map(Event::Counts)).filter(|it| it.validate().is_ok()).peekable();
         while events.peek().is_some() {
-            self.hand_over(events.by_ref().take(CLOSING_BATCH).collect())?;
+            self.hand_over(Parcel::of(events.by_ref().take(CLOSING_BATCH).collect(), self.prepare))?;
         }
         Ok(())
     }
 
-    fn hand_over(&mut self, events: Vec<Event>) -> Result<(), Stop> {
-        for run in events.chunk_by(|one, next| one.type_name() == next.type_name()) {
-            *self.tally.loaded.entry(run[0].type_name()).or_default() += run.len() as u64;
+    fn hand_over(&mut self, parcel: Option<Parcel>) -> Result<(), Stop> {
+        let Some(Parcel { prepared, runs, latest }) = parcel else { return Ok(()) };
+        for (kind, count) in runs {
+            *self.tally.loaded.entry(kind).or_default() += count as u64;
         }
-        if events.is_empty() { Ok(()) } else { (self.deliver)(Piece::Events(events)) }
+        self.latest = self.latest.max(latest);
+        (self.deliver)(Piece::Events(prepared))
     }
 }

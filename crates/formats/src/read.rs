@@ -1,5 +1,6 @@
 //! The entry points, which hand each input to the reader of its format.
 
+use std::convert::identity;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -10,6 +11,7 @@ use crate::error::{ReadError, Stop};
 use crate::jetstream::{Change, Frame, Message, Unbounded};
 use crate::options::{Format, Options};
 use crate::output::{Batch, Output, Piece};
+use crate::parcel::Prepared;
 use crate::source::{Archive, Block, Lines, Text, base_name, peek, unpack};
 use crate::tally::Tally;
 use crate::{mastodon_files, recognise, table, twitter, weibo};
@@ -24,10 +26,20 @@ pub fn read_path<E: From<ReadError> + Send>(
     options: &Options,
     receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
+    read_prepared(path, options, identity, receive)
+}
+
+/// As [`read_path`], but each batch of events first goes through `prepare`, which runs on many threads at once.
+pub fn read_prepared<T: Send + 'static, E: From<ReadError> + Send>(
+    path: &Path,
+    options: &Options,
+    prepare: impl Fn(Vec<Event>) -> T + Sync,
+    receive: impl FnMut(Piece<T>) -> Result<(), E> + Send,
+) -> Result<Tally, E> {
     if path == "-" {
-        return read_stream(io::stdin(), "standard input", options, receive);
+        return run("standard input", options, prepare, receive, |output| stream(io::stdin(), None, output));
     }
-    run(&path.display().to_string(), options, receive, |output| {
+    run(&path.display().to_string(), options, prepare, receive, |output| {
         let about = path.metadata()?;
         if about.is_dir() {
             return archive(Archive::folder(path, &output.meter)?, output);
@@ -44,7 +56,7 @@ pub fn read_stream<E: From<ReadError> + Send>(
     options: &Options,
     receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
-    run(name, options, receive, |output| stream(source, None, output))
+    run(name, options, identity, receive, |output| stream(source, None, output))
 }
 
 /// Reads native JSON Lines, such as a request's body, with nothing unpacked or guessed. Errors call the stream `name`.
@@ -53,26 +65,33 @@ pub fn read_events<E: From<ReadError> + Send>(
     name: &str,
     receive: impl FnMut(Piece) -> Result<(), E> + Send,
 ) -> Result<Tally, E> {
-    run(name, &Options::default(), receive, |output| {
+    run(name, &Options::default(), identity, receive, |output| {
         json(Format::Events, Lines::new(output.meter.watch(source), MAX_LINE_BYTES), output)
     })
 }
 
-/// Keeps the caller's error type out of the readers.
-fn run<E: From<ReadError> + Send>(
+/// Keeps the caller's types out of the readers.
+fn run<T: Send + 'static, E: From<ReadError> + Send>(
     name: &str,
     options: &Options,
-    mut receive: impl FnMut(Piece) -> Result<(), E> + Send,
+    prepare: impl Fn(Vec<Event>) -> T + Sync,
+    mut receive: impl FnMut(Piece<T>) -> Result<(), E> + Send,
     reader: impl FnOnce(&mut Output) -> Result<(), Stop>,
 ) -> Result<Tally, E> {
     let mut refusal = None;
-    let deliver = &mut |piece| {
+    let prepare = &|events| -> Prepared { Box::new(prepare(events)) };
+    let deliver = &mut |piece: Piece<Prepared>| {
+        let piece = match piece {
+            Piece::Events(prepared) => Piece::Events(*prepared.downcast().expect("`prepare` made it")),
+            Piece::Invalid(record) => Piece::Invalid(record),
+            Piece::Progress { read, total } => Piece::Progress { read, total },
+        };
         receive(piece).map_err(|error| {
             refusal = Some(error);
             Stop::Refused
         })
     };
-    let mut output = Output::new(name, options, deliver);
+    let mut output = Output::new(name, options, prepare, deliver);
     let outcome = reader(&mut output).and_then(|()| output.finish());
     let Output { file, tally, .. } = output;
     match outcome {

@@ -25,6 +25,13 @@ pub(crate) struct Block {
     unsettled: bool,
 }
 
+/// What an event adds to its block's entry.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub time: Time,
+    unsettles: bool,
+}
+
 /// What is known of a stored block without reading it.
 pub(crate) struct Entry {
     import: i64,
@@ -39,6 +46,12 @@ pub(crate) struct Entry {
     pub unsettled: bool,
 }
 
+impl Mark {
+    pub fn of(event: &Event) -> Self {
+        Self { time: event.time(), unsettles: matches!(event, Event::Delete(_) | Event::Forget(_)) }
+    }
+}
+
 impl Block {
     pub fn with_capacity(bytes: usize) -> Self {
         Self { bytes: Vec::with_capacity(bytes), count: 0, earliest: Time::MAX, latest: Time::MIN, unsettled: false }
@@ -48,22 +61,22 @@ impl Block {
         let mut block = Self::with_capacity(0);
         for event in events {
             codec::encode(event, &mut block.bytes);
-            block.note(event);
+            block.note(Mark::of(event));
         }
         block
     }
 
     /// Adds an event that has been [encoded](codec::encode) already.
-    pub fn push(&mut self, event: &Event, encoded: &[u8]) {
+    pub fn push(&mut self, mark: Mark, encoded: &[u8]) {
         self.bytes.extend_from_slice(encoded);
-        self.note(event);
+        self.note(mark);
     }
 
-    fn note(&mut self, event: &Event) {
+    fn note(&mut self, mark: Mark) {
         self.count += 1;
-        self.earliest = self.earliest.min(event.time());
-        self.latest = self.latest.max(event.time());
-        self.unsettled |= matches!(event, Event::Delete(_) | Event::Forget(_));
+        self.earliest = self.earliest.min(mark.time);
+        self.latest = self.latest.max(mark.time);
+        self.unsettled |= mark.unsettles;
     }
 
     pub fn is_full(&self) -> bool {

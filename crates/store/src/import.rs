@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::mem;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
@@ -18,6 +19,7 @@ use crate::erased::Erased;
 use crate::error::{Result, StoreError};
 use crate::files;
 use crate::log::{Store, advance};
+use crate::prepared::{Item, Prepared};
 use crate::repeats::Repeats;
 use crate::replica::Update;
 
@@ -35,10 +37,10 @@ pub struct Import<'a> {
     /// The events of the blocks that have been recalled, which have left `unread`.
     stored: FxHashSet<Fingerprint>,
     added: Repeats,
-    /// Room to encode in.
-    encoded: Vec<u8>,
+
     unread: Vec<Entry>,
-    erased_at_start: i64,
+    /// The last erasure that all of its events were checked against.
+    checked: i64,
     totals: Imported,
     _running: File,
 }
@@ -59,8 +61,7 @@ impl Store {
     pub fn import(&self) -> Result<Import<'_>, StoreError> {
         self.discard_dead_imports()?;
         let running = self.importing.shared()?;
-        let (unread, erased_at_start) =
-            self.database.read(|view| Ok((Entry::all(view)?, Erased::last_stored(view)?)))?;
+        let (unread, checked) = self.database.read(|view| Ok((Entry::all(view)?, Erased::last_stored(view)?)))?;
         let id = i64::from_le_bytes(files::random()) | 1;
         Ok(Import {
             store: self,
@@ -69,9 +70,9 @@ impl Store {
             writer: Some(Writer::start(Arc::clone(&self.database), id, 0)),
             stored: FxHashSet::default(),
             added: Repeats::default(),
-            encoded: Vec::new(),
+
             unread,
-            erased_at_start,
+            checked,
             totals: Imported::default(),
             _running: running,
         })
@@ -95,33 +96,32 @@ impl Store {
 
 impl Import<'_> {
     /// Adds those of `events` that the store does not have.
-    pub fn add(&mut self, mut events: Vec<Event>) -> Result<(), StoreError> {
-        let offered = events.len();
-        self.store.database.read(|view| Ok(self.store.erased(view)?.clean(&mut events)))?;
-        self.totals.erased += (offered - events.len()) as u64;
-        self.recall_the_time_of(&events)?;
-        let (mut encoded, mut ends) = (mem::take(&mut self.encoded), vec![0]);
-        encoded.clear();
-        ends.extend(events.iter().map(|event| {
-            codec::encode(event, &mut encoded);
-            encoded.len()
-        }));
-        // In loops of their own, the hashes wait for no write, and the lookups wait for memory together.
-        let fingerprints: Vec<Fingerprint> = codec::records(&encoded).map(codec::fingerprint).collect();
-        let is_new = |(event, fingerprint): (&Event, Fingerprint)| {
-            !self.stored.contains(&fingerprint) && self.added.is_first(event, fingerprint)
-        };
-        let are_new: Vec<bool> = events.iter().zip(fingerprints).map(is_new).collect();
-        for ((event, span), is_new) in events.iter().zip(ends.windows(2)).zip(are_new) {
+    pub fn add(&mut self, events: Vec<Event>) -> Result<(), StoreError> {
+        self.add_prepared(self.store.prepare(events)?)
+    }
+
+    /// As [`add`](Self::add), for events that the store has [prepared](Store::prepare), perhaps on another thread.
+    pub fn add_prepared(&mut self, prepared: Prepared) -> Result<(), StoreError> {
+        let Prepared { bytes, items, times, erased, checked } = prepared;
+        self.checked = self.checked.min(checked);
+        self.totals.erased += erased;
+        let Some(times) = times else { return Ok(()) };
+        self.recall(times)?;
+        // In a loop of their own, the lookups wait for memory together.
+        let is_new =
+            |item: &Item| !self.stored.contains(&item.fingerprint) && self.added.is_first(item.group, item.fingerprint);
+        let are_new: Vec<bool> = items.iter().map(is_new).collect();
+        let mut start = 0;
+        for (item, is_new) in items.iter().zip(are_new) {
             if is_new {
-                self.block.push(event, &encoded[span[0]..span[1]]);
+                self.block.push(item.mark, &bytes[start..item.end]);
             }
+            start = item.end;
             *if is_new { &mut self.totals.new } else { &mut self.totals.repeated } += 1;
             if self.block.is_full() {
                 self.flush()?;
             }
         }
-        self.encoded = encoded;
         Ok(())
     }
 
@@ -145,7 +145,7 @@ impl Import<'_> {
         self.store.database.write(Durable::Now, |connection| {
             let start = advance(connection, self.totals.new)? - self.totals.new;
             // What was erased while this import ran may be in its earlier blocks.
-            let overtaken = Erased::last_stored(connection)? > self.erased_at_start;
+            let overtaken = Erased::last_stored(connection)? > self.checked;
             let sql =
                 "UPDATE entry SET import = 0, position = position + ?, unsettled = unsettled OR ? WHERE import = ?";
             connection.execute(sql, params![start, overtaken, self.id])?;
@@ -153,11 +153,10 @@ impl Import<'_> {
         })
     }
 
-    /// Only blocks that overlap `events` in time can hold them, so a small import reads little of a large log.
-    fn recall_the_time_of(&mut self, events: &[Event]) -> Result<()> {
-        let times = || events.iter().map(Event::time);
-        let Some((first, last)) = times().min().zip(times().max()) else { return Ok(()) };
-        if self.added.move_to(&(first..=last)) {
+    /// Only blocks that overlap `times` can hold their events, so a small import reads little of a large log.
+    fn recall(&mut self, times: RangeInclusive<Time>) -> Result<()> {
+        let (first, last) = (*times.start(), *times.end());
+        if self.added.move_to(&times) {
             self.list_own_blocks()?;
         }
         for entry in self.unread.extract_if(.., |entry| *entry.times.start() <= last && first <= *entry.times.end()) {

@@ -12,7 +12,15 @@ use crate::codec::Fingerprint;
 const SLACK: Span = Span::DAY;
 const UNDATED_SETS: u64 = 1024;
 
-/// Fingerprints by the hour of their events, since only events of one time can be equal.
+/// Only events of one group can be equal, which keeps the set that is in use small.
+#[derive(Clone, Copy)]
+pub(crate) enum Group {
+    Hour(Time),
+    /// Follow lists give one time to all, but run follower by follower.
+    Undated(u64),
+}
+
+/// Fingerprints by the group of their events.
 ///
 /// A file in order of time never comes back to an hour. So one small set serves each hour in turn, and what it held is
 /// put by as a plain list, which becomes a set of its own only if the file does come back.
@@ -23,8 +31,8 @@ pub(crate) struct Repeats {
     current: FxHashSet<Fingerprint>,
     past: FxHashMap<Time, Past>,
     forgotten: Forgotten,
-/// Follow lists give one time to all, but run follower by follower. So that is what parts them into small sets.
-undated: FxHashMap<u64, FxHashSet<Fingerprint>>, }
+    undated: FxHashMap<u64, FxHashSet<Fingerprint>>,
+}
 
 #[derive(Default)]
 enum Forgotten {
@@ -41,14 +49,25 @@ enum Past {
     Revisited(FxHashSet<Fingerprint>),
 }
 
+impl Group {
+    pub fn of(event: &Event) -> Self {
+        match event {
+            Event::Relation(relation) if relation.time == Time::default() => {
+                Self::Undated(FxBuildHasher.hash_one(&relation.user) % UNDATED_SETS)
+            }
+            _ => Self::Hour(event.time().floor(Span::HOUR)),
+        }
+    }
+}
+
 impl Repeats {
     /// Notes an event, and tells whether it is the first of its kind.
     #[inline]
-    pub fn is_first(&mut self, event: &Event, fingerprint: Fingerprint) -> bool {
-if let Event::Relation(relation) = event && relation.time == Time::default() {
- return self.undated.entry(FxBuildHasher.hash_one(&relation.user) % UNDATED_SETS).or_default().insert(fingerprint);
-}
-let hour = event.time().floor(Span::HOUR);
+    pub fn is_first(&mut self, group: Group, fingerprint: Fingerprint) -> bool {
+        let hour = match group {
+            Group::Hour(hour) => hour,
+            Group::Undated(set) => return self.undated.entry(set).or_default().insert(fingerprint),
+        };
         if hour != self.hour {
             match self.past.get_mut(&hour) {
                 Some(past) => return past.insert(fingerprint),

@@ -62,6 +62,7 @@ pub(crate) fn translate(
     translate: impl Fn(&Row, &mut Batch) -> Result<(), Fault> + Sync,
     advise: impl Fn(Mend) -> Options + Sync,
 ) -> Result<(), Stop> {
+    let prepare = output.prepare;
     let work = |rows: Rows| {
         let (mut batch, mut mendable) = (Batch::default(), None);
         batch.events.reserve(rows.rows.len());
@@ -76,7 +77,7 @@ pub(crate) fn translate(
                 return Err(fault);
             }
         }
-        Ok(batch)
+        Ok(batch.pack(prepare))
     };
     map_in_order(
         rows,

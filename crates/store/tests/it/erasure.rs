@@ -126,3 +126,16 @@ fn a_reader_learns_of_a_delete_from_the_event_or_else_from_the_head() {
     assert!(after.epoch > before.epoch && after.scrubbed > before.position);
     assert!(!store.save_snapshot("1", before, |out| out.write_all(b"text of p")).unwrap());
 }
+
+#[test]
+fn events_prepared_before_an_erasure_do_not_bring_it_back() {
+    let (_folder, store) = new_store();
+    let prepared = store.prepare(vec![post("secret", "bo")]).unwrap();
+    store.append(vec![delete("secret")], &[]).unwrap();
+    store.scrub(u64::MAX).unwrap();
+    let mut import = store.import().unwrap();
+    import.add_prepared(prepared).unwrap();
+    import.commit().unwrap();
+    store.scrub(u64::MAX).unwrap();
+    assert!(!on_disk(&store).contains("text of secret"));
+}

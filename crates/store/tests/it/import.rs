@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use ebbtide_events::{Event, Span, Verb};
+use ebbtide_events::{Event, Span, Tie, Time, Verb};
 use ebbtide_store::{Imported, Store};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -40,6 +40,14 @@ fn an_abandoned_import_leaves_nothing() {
     assert_eq!(read(&store, 0), []);
     drop(store);
     assert!(Store::open(folder.path()).unwrap().bytes_on_disk().unwrap() < 200_000);
+}
+
+#[test]
+fn an_undated_follow_is_stored_once() {
+    let (_folder, store) = new_store();
+    let follow = |n: i32| Event::relation(Tie::Follow, (n % 7).to_string(), (n % 11).to_string(), Time::default());
+    assert_eq!(import(&store, (0..100).map(follow).collect()), Imported { new: 77, repeated: 23, erased: 0 });
+    assert_eq!(import(&store, (0..100).map(follow).collect()), Imported { new: 0, repeated: 100, erased: 0 });
 }
 
 proptest! {

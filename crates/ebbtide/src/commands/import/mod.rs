@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, bail};
-use ebbtide_formats::{Contacts, Format, Options, Piece, ReadError, Tally, read_path};
+use ebbtide_formats::{Contacts, Format, Options, Piece, ReadError, Tally, read_prepared};
 use ebbtide_store::{Imported, Store};
 use serde::Serialize;
 
@@ -94,9 +94,10 @@ fn load(store: &Store, path: &Path, options: &Options, skip_invalid: bool) -> Re
     let bar = terminal::bar(&file, 0);
     let mut import = store.import()?;
     let mut skipped = 0;
-    let read = read_path(path, options, |piece| {
+    let prepare = |events| store.prepare(events);
+    let read = read_prepared(path, options, prepare, |piece| {
         match piece {
-            Piece::Events(events) => import.add(events)?,
+            Piece::Events(prepared) => import.add_prepared(prepared?)?,
             Piece::Invalid(record) if skip_invalid => {
                 skipped += 1;
                 if skipped <= NAMED_SKIPS {
