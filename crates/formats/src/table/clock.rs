@@ -57,6 +57,12 @@ impl Clock {
             .map_err(|(problem, mend)| Fault { cause: format!("{:?} {problem}", excerpt(text, 40)), mend })
     }
 
+    /// The instant of a whole number that is Unix time.
+    #[inline]
+    pub fn unix(number: i64) -> Option<Time> {
+        unix_time(number, number.checked_ilog10()? as usize + 1, "")
+    }
+
     /// The instant of a time that a file holds as a number, unless it lacks a zone.
     #[inline]
     pub fn place(&self, (time, is_utc): (Timestamp, bool)) -> Option<Time> {
@@ -74,7 +80,13 @@ impl Clock {
         let fraction = rest.strip_prefix(['.', ',']).unwrap_or(rest);
         let is_number = fraction.bytes().all(|byte| byte.is_ascii_digit());
         let (local, offset) = match (is_number, whole.len()) {
-            (true, 9..=13 | 15..=19) => return unix_time(whole, fraction).ok_or((UNREADABLE, None)),
+            (true, 9..=13 | 15..=19) => {
+                return whole
+                    .parse()
+                    .ok()
+                    .and_then(|number| unix_time(number, whole.len(), fraction))
+                    .ok_or((UNREADABLE, None));
+            }
             (true, 5) => return Err(("looks like a spreadsheet's day number; format the column as a date", None)),
             (true, 14) => (DateTime::strptime("%Y%m%d%H%M%S", text).map_err(|_| (UNREADABLE, None))?, None),
             _ => match Pieces::parse(text) {
@@ -133,9 +145,8 @@ fn evident_order(first: i8, second: i8, dotted: bool) -> Option<DateOrder> {
 }
 
 /// The number of digits tells seconds from milli-, micro- and nanoseconds for any time from 1973 to 2286.
-fn unix_time(whole: &str, fraction: &str) -> Option<Time> {
-    let number = i64::try_from(whole.bytes().fold(0, |number, digit| 10 * number + u64::from(digit - b'0'))).ok()?;
-    let unit: i64 = match whole.len() {
+fn unix_time(number: i64, digits: usize, fraction: &str) -> Option<Time> {
+    let unit: i64 = match digits {
         9 | 10 => 1_000_000,
         12 | 13 => 1_000,
         15 | 16 => 1,

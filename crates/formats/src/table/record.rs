@@ -154,7 +154,9 @@ impl Record<'_> {
 
     #[inline(always)]
     fn time(&self, field: Field) -> Result<Option<Time>, Fault> {
-        match self.row.time(self.columns[field as usize]).and_then(|time| self.clock.place(time)) {
+        let column = self.columns[field as usize];
+        let stamped = self.row.time(column).and_then(|time| self.clock.place(time));
+        match stamped.or_else(|| Clock::unix(self.row.whole(column)?)) {
             Some(time) => Ok(Some(time)),
             None => self.may(field, |cell| self.clock.read(cell)),
         }
