@@ -27,6 +27,8 @@ pub struct InvalidTime {
 impl Time {
     /// The start of year 0.
     pub const MIN: Self = Self(-62_167_219_200_000_000);
+    /// The time of what a source does not date: the start of 1970, so that a follow holds from before the first post.
+    pub const UNDATED: Self = Self(0);
     /// Late in the year 9999.
     pub const MAX: Self = Self(253_402_207_200_000_000);
 

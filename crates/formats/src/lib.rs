@@ -46,7 +46,7 @@ pub use inferred::Contacts;
 pub use json::Digits;
 pub use lexicon::read_lexicon;
 pub use options::{DateOrder, Format, Options, TextEncoding, Zone};
-pub use output::{Piece, undated};
+pub use output::Piece;
 pub use read::{read_events, read_path, read_prepared, read_stream};
 pub use source::MAX_RECORD_BYTES;
 pub use tally::Tally;

@@ -14,11 +14,6 @@ use crate::parcel::{Parcel, Prepare, Prepared};
 use crate::source::{Archive, Block, Meter, Text};
 use crate::tally::Tally;
 
-/// The time of what a source does not date: the start of 1970, so that a follow holds from before the first post.
-pub fn undated() -> Time {
-    Time::from_micros(0)
-}
-
 /// The size of the batches that are sent when a file ends.
 const CLOSING_BATCH: usize = 4096;
 
@@ -79,7 +74,7 @@ impl Batch {
     /// Adds a post's likes, reposts and replies, if any is known.
     pub fn counts(&mut self, post: &str, [likes, reposts, replies]: [Option<u64>; 3], observed_at: Option<Time>) {
         let counts =
-            || Counts { post: post.to_owned(), time: observed_at.unwrap_or_else(undated), likes, reposts, replies };
+            || Counts { post: post.to_owned(), time: observed_at.unwrap_or(Time::UNDATED), likes, reposts, replies };
         match (likes.or(reposts).or(replies), observed_at) {
             (None, _) => {}
             (Some(_), Some(_)) => self.events.push(Event::Counts(counts())),
@@ -115,7 +110,7 @@ impl<'a> Output<'a> {
             deliver,
             profiles: IndexMap::new(),
             undated_counts: IndexMap::new(),
-            latest: undated(),
+            latest: Time::UNDATED,
         }
     }
 

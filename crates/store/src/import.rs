@@ -37,7 +37,6 @@ pub struct Import<'a> {
     /// The events of the blocks that have been recalled, which have left `unread`.
     stored: FxHashSet<Fingerprint>,
     added: Repeats,
-
     unread: Vec<Entry>,
     /// The last erasure that all of its events were checked against.
     checked: i64,
@@ -70,7 +69,6 @@ impl Store {
             writer: Some(Writer::start(Arc::clone(&self.database), id, 0)),
             stored: FxHashSet::default(),
             added: Repeats::default(),
-
             unread,
             checked,
             totals: Imported::default(),

@@ -52,7 +52,7 @@ enum Past {
 impl Group {
     pub fn of(event: &Event) -> Self {
         match event {
-            Event::Relation(relation) if relation.time == Time::default() => {
+            Event::Relation(relation) if relation.time == Time::UNDATED => {
                 Self::Undated(FxBuildHasher.hash_one(&relation.user) % UNDATED_SETS)
             }
             _ => Self::Hour(event.time().floor(Span::HOUR)),

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ebbtide_events::{Event, Post, User, Verb};
-use ebbtide_formats::undated;
+use ebbtide_events::{Event, Post, Time, User, Verb};
 
 use super::ledger::Fetch;
 use super::network::{CollectError, Entry, Member, Network, Standing};
@@ -35,7 +34,7 @@ impl History {
             }
             cursor = page.next;
         }
-        let profile = |(id, handle)| User { id, time: undated(), handle: Some(handle), ..User::default() }.into();
+        let profile = |(id, handle)| User { id, time: Time::UNDATED, handle: Some(handle), ..User::default() }.into();
         history.events.extend(std::mem::take(&mut history.handles).into_iter().map(profile));
         Ok(history)
     }

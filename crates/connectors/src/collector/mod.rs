@@ -19,8 +19,7 @@ mod plan;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use ebbtide_events::{Event, Tie};
-use ebbtide_formats::undated;
+use ebbtide_events::{Event, Tie, Time};
 use futures_util::{StreamExt, stream};
 
 pub use self::bluesky::AppView;
@@ -125,7 +124,7 @@ impl<N: Network> Collector<'_, N> {
                 changes.push(self.ledger.set_fetch(&follower, &history.outcome()));
                 events = history.events;
                 for followee in followees {
-                    events.push(Event::relation(Tie::Follow, &follower.id, &followee.id, undated()));
+                    events.push(Event::relation(Tie::Follow, &follower.id, &followee.id, Time::UNDATED));
                     if known.insert(followee.id.clone()) {
                         changes.push(self.ledger.set_fetch(&followee, &Fetch::Pending(followee.clone())));
                     }

@@ -11,7 +11,7 @@ use crate::error::Stop;
 use crate::html::html_to_text;
 use crate::json::{self, filled};
 use crate::mastodon_status::{account_id, estimated, host};
-use crate::output::{Batch, Output, undated};
+use crate::output::{Batch, Output};
 use crate::source::{Archive, Elements, Lines, Text, base_name, utf8};
 use crate::table::normalise;
 
@@ -128,7 +128,7 @@ fn owner(archive: &mut Archive, output: &mut Output) -> Result<Option<String>, S
             let address = actor.webfinger.clone().unwrap_or_else(by_host);
             let id = owner.get_or_insert_with(|| account_id(&address)).clone();
             let (name, bio) = (actor.name.and_then(filled), actor.summary.and_then(|it| filled(html_to_text(&it))));
-            batch.profiles.push(User { id, time: undated(), handle: Some(address), name, bio, ..User::default() });
+            batch.profiles.push(User { id, time: Time::UNDATED, handle: Some(address), name, bio, ..User::default() });
         })
     })?;
     Ok(owner)
@@ -170,7 +170,7 @@ fn read_list(part: Part, text: Text, owner: &str, output: &mut Output) -> Result
     output.translate(Lines::new(text.into_reader(), MAX_LINE_BYTES), |line, batch| {
         match (part, entry(part, line)) {
             (Part::Accounts(tie), Some(address)) => {
-                batch.push(Event::relation(tie, owner, account_id(address), undated()))
+                batch.push(Event::relation(tie, owner, account_id(address), Time::UNDATED))
             }
             (Part::Bookmarks, Some(uri)) => batch.push(estimated(Verb::Bookmark, owner, uri, written(uri))),
             (_, Some(_)) => batch.unused.push("blocks of whole domains"),
@@ -186,5 +186,5 @@ fn read_list(part: Part, text: Text, owner: &str, output: &mut Output) -> Result
 /// When a post was written, if its URI ends in one of Mastodon's ids, which hold the time.
 fn written(uri: &str) -> Time {
     let id = uri.rsplit('/').next().filter(|id| (17..=18).contains(&id.len())).and_then(|id| id.parse::<i64>().ok());
-    id.map_or_else(undated, |id| Time::from_micros((id >> 16) * 1000))
+    id.map_or(Time::UNDATED, |id| Time::from_micros((id >> 16) * 1000))
 }

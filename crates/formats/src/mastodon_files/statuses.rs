@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::error::Stop;
 use crate::json;
 use crate::mastodon_status::{Filter, Observer, Status, Withheld};
-use crate::output::{Batch, Output, undated};
+use crate::output::{Batch, Output};
 use crate::source::Block;
 
 /// What a record may be, if it is no status.
@@ -81,7 +81,7 @@ fn add_status(status: &Status, observer: &Observer, batch: &mut Batch, locals: &
             event => batch.push(event),
         }
     }
-    batch.undated_counts.extend(status.counts(undated()));
+    batch.undated_counts.extend(status.counts(Time::UNDATED));
     let post = status.original();
     locals.push(Local::Named(post.id.0.clone(), Delete { post: post.uri.clone(), time: post.created_at }));
     Ok(())
@@ -93,7 +93,7 @@ fn add_filter(filter: &Filter, viewer: Option<&str>, batch: &mut Batch) {
             batch.unused.push("filters that expire, or do not hide from the home timeline");
         }
         Some(viewer) => {
-            batch.events.extend(filter.phrases().map(|it| Event::word(WordUse::Mute, viewer, it, undated())))
+            batch.events.extend(filter.phrases().map(|it| Event::word(WordUse::Mute, viewer, it, Time::UNDATED)))
         }
         None => batch.unused.push("filters that do not say whose they are; add --user NAME@SERVER"),
     }

@@ -7,7 +7,7 @@ use super::clock::Clock;
 use super::layout::Columns;
 use super::schema::{Field, Kind};
 use crate::json::filled;
-use crate::output::{Batch, undated};
+use crate::output::Batch;
 
 pub(super) struct Record<'a> {
     pub row: &'a Row<'a>,
@@ -20,7 +20,7 @@ impl Record<'_> {
     pub fn translate(&self, kind: Kind, undone: bool, batch: &mut Batch) -> Result<(), Fault> {
         let time = match self.columns[Field::Time as usize] {
             Some(_) => self.time(Field::Time)?.ok_or_else(|| self.lacks(Field::Time))?,
-            None => undated(),
+            None => Time::UNDATED,
         };
         let undo = undone || self.flag(Field::Undo)?;
         // Apps often mark a row as deleted and keep it.

@@ -14,7 +14,7 @@ use super::tweet::{Link, Page, Tweet, snowflake_time, unescape, url};
 use crate::error::Stop;
 use crate::json::{self, Digits, filled};
 use crate::mastodon_status::estimated;
-use crate::output::{Batch, Output, undated};
+use crate::output::{Batch, Output};
 use crate::source::{Archive, Elements, Text, base_name, utf8};
 
 /// The kinds of file that give events. Tweets come before likes, which may be of them.
@@ -142,7 +142,7 @@ impl Context {
                 None => (None, None),
             };
             let (handle, name) = (account.username, account.account_display_name);
-            let profile = User { id: owner.clone(), time: undated(), handle, name, bio, avatar, ..User::default() };
+            let profile = User { id: owner.clone(), time: Time::UNDATED, handle, name, bio, avatar, ..User::default() };
             output.send(Batch { profiles: vec![profile], ..Batch::default() })?;
         }
         let notes = load::<Note>(archive, "note-tweet", output)?.into_iter();
@@ -175,7 +175,7 @@ impl Context {
             }
         };
         output.translate(elements(text), |element, batch| {
-            batch.push(Event::relation(tie, &self.owner, unwrap::<Account>(element)?.account_id.0, undated()));
+            batch.push(Event::relation(tie, &self.owner, unwrap::<Account>(element)?.account_id.0, Time::UNDATED));
             Ok(())
         })
     }
@@ -212,7 +212,7 @@ impl Context {
 
     fn like(&self, element: &str, batch: &mut Batch) -> Result<(), String> {
         let Like { tweet_id: Digits(id), full_text } = unwrap(element)?;
-        let written = snowflake_time(&id).unwrap_or_else(undated);
+        let written = snowflake_time(&id).unwrap_or(Time::UNDATED);
         batch.push(estimated(Verb::Like, &self.owner, &id, written));
         if let Some(text) = full_text.and_then(filled).filter(|_| !self.own_tweets.contains(&id)) {
             // A second early, so that the real tweet is the later version if it is ever imported.

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use self::tweet::{Account, Attachment, Page, Tweet, snowflake_time};
 use crate::error::Stop;
 use crate::json::{self, Digits};
-use crate::output::{Batch, Output, undated};
+use crate::output::{Batch, Output};
 use crate::source::Block;
 
 const CONTROL_KEYS: &[&str] =
@@ -112,7 +112,7 @@ fn item(text: &str, request: &str, page: &Page, batch: &mut Batch) -> Result<(),
     }
     let account: Account = json::parse(text)?;
     let (Some(id), Some(_)) = (account.id(), account.handle()) else { return Err("the tweet has no `text`".into()) };
-    batch.profiles.extend(account.profile(page.observed_at.unwrap_or_else(undated)));
+    batch.profiles.extend(account.profile(page.observed_at.unwrap_or(Time::UNDATED)));
     let path = request.split('?').next().and_then(|url| url.split_once("/2/users/")?.1.split_once('/'));
     match (path, page.owner) {
         (Some((user, "followers")), _) => batch.push(follow(&id, user)),
@@ -123,12 +123,12 @@ fn item(text: &str, request: &str, page: &Page, batch: &mut Batch) -> Result<(),
 }
 
 fn follow(user: &str, target: &str) -> Event {
-    Event::relation(Tie::Follow, user, target, undated())
+    Event::relation(Tie::Follow, user, target, Time::UNDATED)
 }
 
 /// A notice does not always say when the tweet was deleted, and a delete holds whatever its time.
 fn delete(tweet: &Tweet, batch: &mut Batch) -> Result<(), String> {
     let post = tweet.id().ok_or("the deleted tweet has no id")?;
-    batch.push(Event::Delete(Delete { time: snowflake_time(&post).unwrap_or_else(undated), post }));
+    batch.push(Event::Delete(Delete { time: snowflake_time(&post).unwrap_or(Time::UNDATED), post }));
     Ok(())
 }

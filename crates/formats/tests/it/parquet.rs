@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ebbtide_events::{Event, Verb};
-use parquet::data_type::{ByteArrayType, DataType, FixedLenByteArrayType, Int32Type, Int64Type};
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, FixedLenByteArrayType, Int32Type, Int64Type};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -126,6 +126,29 @@ fn a_time_that_is_null_or_out_of_range_names_its_column() {
     let stamps = |times: &[i64]| likes("(TIMESTAMP(MILLIS, true))", times);
     refuses("likes.parquet", stamps(&[0]), &plain(), "`created_at`: the cell has no value");
     refuses("likes.parquet", stamps(&[0, i64::MAX]), &plain(), "`created_at`: \"out of range\"");
+}
+
+#[test]
+fn dictionaries_that_unfold_past_the_limit_together_are_refused() {
+    let schema = "message posts {
+        required int64 id; required int64 author; required int64 created_at;
+        required binary text (STRING); required binary warning (STRING);
+    }";
+    let file = written(
+        schema,
+        [|group: &mut Group| {
+            (0..3).for_each(|_| column::<Int64Type>(group, &[1_772_355_600; 400], [None, None]));
+            let (short, long) = (ByteArray::from("a"), ByteArray::from(vec![b'a'; 500_000]));
+            (0..2).for_each(|_| {
+                column::<ByteArrayType>(
+                    group,
+                    &[vec![short.clone(); 100], vec![long.clone(); 300]].concat(),
+                    [None, None],
+                )
+            });
+        }],
+    );
+    refuses("posts.parquet", file, &plain(), "past the limit of 268435456 bytes");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn an_abandoned_import_leaves_nothing() {
 #[test]
 fn an_undated_follow_is_stored_once() {
     let (_folder, store) = new_store();
-    let follow = |n: i32| Event::relation(Tie::Follow, (n % 7).to_string(), (n % 11).to_string(), Time::default());
+    let follow = |n: i32| Event::relation(Tie::Follow, (n % 7).to_string(), (n % 11).to_string(), Time::UNDATED);
     assert_eq!(import(&store, (0..100).map(follow).collect()), Imported { new: 77, repeated: 23, erased: 0 });
     assert_eq!(import(&store, (0..100).map(follow).collect()), Imported { new: 0, repeated: 100, erased: 0 });
 }

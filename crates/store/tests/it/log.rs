@@ -2,6 +2,8 @@ use std::thread;
 
 use ebbtide_events::{Event, Tie};
 use ebbtide_store::{Change, Store};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::support::*;
 
@@ -122,5 +124,17 @@ fn only_the_owner_can_read_the_store_or_its_backup() {
         for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([folder]) {
             assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_id_of_digits_or_nearly_comes_back(ids in prop::collection::vec("[0-9]{1,21}[ -@]?[0-9]?", 1000)) {
+        let events: Vec<Event> = ids.iter().map(|id| like(id, id)).collect();
+        let (_folder, store) = new_store();
+        store.append(events.clone(), &[]).unwrap();
+        prop_assert_eq!(read(&store, 0), events);
     }
 }

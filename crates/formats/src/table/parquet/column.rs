@@ -1,4 +1,4 @@
-//! Decodes a Parquet column: to integers where each row holds one `i64`, and otherwise to the text that a CSV would hold.
+//! Decodes a Parquet column: to integers if each row holds one `i64`, and otherwise to the text that a CSV would hold.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -13,14 +13,14 @@ use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 use crate::table::numbers::{Meaning, Numbers, Step};
 
 /// A dictionary lets a small file repeat a huge value in every row.
-const MAX_BYTES_AT_ONCE: usize = 256 << 20;
+pub(super) const MAX_BYTES_AT_ONCE: usize = 256 << 20;
 /// More than the widest decimal type has digits.
 const MAX_SCALE: i32 = 100;
 const USUAL_CELL_BYTES: usize = 20;
 const CUT_SHORT: &str = "has fewer values than the table has rows";
 
-/// Decodes that many more rows of one column of one row group.
-pub(super) type Decoder = Box<dyn FnMut(usize) -> io::Result<Column>>;
+/// Decodes more rows of one column of one row group, given how many, and how many bytes of text they may take.
+pub(super) type Decoder = Box<dyn FnMut(usize, usize) -> io::Result<Column>>;
 
 /// One column's values for a run of rows.
 pub(super) enum Column {
@@ -80,7 +80,7 @@ fn integers<T: DataType>(
     if about.max_rep_level() > 0 {
         return text(about, reader, move |value, out| write!(out, "{}", meaning.show(widen(value).into())));
     }
-    Box::new(move |count| {
+    Box::new(move |count, _| {
         let (mut decoded, mut values) = (Decoded::read(&about, &mut reader, count)?, Vec::with_capacity(count));
         for _ in 0..count {
             values.push(decoded.next_value()?.as_ref().map(widen));
@@ -95,15 +95,15 @@ fn text<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
     write: impl Fn(&T::T, &mut Vec<u8>) -> io::Result<()> + 'static,
 ) -> Decoder {
-    Box::new(move |count| {
+    Box::new(move |count, room| {
         let mut decoded = Decoded::read(&about, &mut reader, count)?;
         let mut cells = Cells { bytes: Vec::with_capacity(count * USUAL_CELL_BYTES), edges: vec![0] };
         while cells.edges.len() <= count {
             if let Some(value) = decoded.next_value()? {
                 write(&value, &mut cells.bytes)?;
             }
-            if cells.bytes.len() > MAX_BYTES_AT_ONCE {
-                let problem = format!("holds more than the limit of {MAX_BYTES_AT_ONCE} bytes in {count} rows");
+            if cells.bytes.len() > room {
+                let problem = format!("takes {count} rows past the limit of {MAX_BYTES_AT_ONCE} bytes of text");
                 return Err(fault(&about, problem));
             }
             decoded.repeated.next();

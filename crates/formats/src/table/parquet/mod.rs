@@ -10,13 +10,15 @@ use std::path::Path;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
-use self::column::{Column, Decoder};
+use self::column::{Column, Decoder, MAX_BYTES_AT_ONCE};
 use super::cells::Rows;
 use crate::source::{Meter, check_expansion};
 
 /// Few, since they are read twice, and once with every column.
 const FIRST_ROWS: usize = 64;
 const ROWS_AT_ONCE: usize = 2048;
+/// Long rows come in shorter runs, since several runs wait in memory.
+const USUAL_BYTES_AT_ONCE: usize = 4 << 20;
 
 /// The library recurses into nested groups without a limit of its own, so their number must bound their depth.
 const MAX_SCHEMA_SIZE: u64 = 1024;
@@ -38,6 +40,7 @@ struct Scan<'a> {
     readers: Vec<Option<Decoder>>,
     left: usize,
     next_row: u64,
+    next_count: usize,
 }
 
 impl Table {
@@ -72,7 +75,16 @@ impl Table {
 
     /// Rows are numbered from 1, in place of lines.
     pub fn rows(&self, used: Vec<bool>, meter: Meter) -> impl Iterator<Item = io::Result<Run>> {
-        let mut scan = Scan { table: self, used, meter, next_group: 0, readers: Vec::new(), left: 0, next_row: 1 };
+        let mut scan = Scan {
+            table: self,
+            used,
+            meter,
+            next_group: 0,
+            readers: Vec::new(),
+            left: 0,
+            next_row: 1,
+            next_count: FIRST_ROWS,
+        };
         std::iter::from_fn(move || {
             (scan.left > 0 || scan.next_group < scan.table.0.num_row_groups()).then(|| scan.read_rows())
         })
@@ -107,13 +119,19 @@ impl Scan<'_> {
         if self.left == 0 {
             self.open_group()?;
         }
-        let count = self.left.min(if self.next_row == 1 { FIRST_ROWS } else { ROWS_AT_ONCE });
+        let count = self.left.min(self.next_count);
         self.left -= count;
-        let columns =
-            self.readers.iter_mut().map(|reader| reader.as_mut().map_or(Ok(Column::Unused), |decode| decode(count)));
+        let (mut columns, mut bytes) = (Vec::new(), 0);
+        for reader in &mut self.readers {
+            let column =
+                reader.as_mut().map_or(Ok(Column::Unused), |decode| decode(count, MAX_BYTES_AT_ONCE - bytes))?;
+            bytes += column.bytes(0..count).len();
+            columns.push(column);
+        }
+        self.next_count = (USUAL_BYTES_AT_ONCE / (bytes / count.max(1)).max(1)).clamp(1, ROWS_AT_ONCE);
         let rows = self.next_row..self.next_row + count as u64;
         self.next_row = rows.end;
-        Ok(Run { rows, columns: columns.collect::<io::Result<_>>()? })
+        Ok(Run { rows, columns })
     }
 }
 
@@ -125,6 +143,7 @@ impl From<Run> for Rows {
         for (row, number) in run.rows.enumerate() {
             let (start, first_cell) = (bytes.len(), ends.len());
             for column in &run.columns {
+                // Most cells of a table of numbers are empty here, and a call to copy nothing is not free.
                 if let cell @ [_, ..] = column.bytes(row..row + 1) {
                     bytes.extend(cell);
                 }
