@@ -52,12 +52,16 @@ impl Settings {
     }
 }
 
+/// Built on first use: reading the system's certificates is slow, and can fail where no source is wanted.
+type Transport = Arc<OnceLock<Result<reqwest::Client, String>>>;
+
 /// Sends requests within each server's allowance. Clones share connections and pacing.
 #[derive(Clone, Debug)]
 pub struct Client {
     settings: Settings,
-    /// Built on first use: reading the system's certificates is slow, and can fail where no source is wanted.
-    transport: Arc<OnceLock<Result<reqwest::Client, String>>>,
+    for_gets: Transport,
+    /// Reuses no connection. snac hangs up unannounced after each reply, and a POST lost that way cannot be sent again.
+    for_posts: Transport,
     pacer: Arc<Pacer>,
     token: Option<(Origin, Secret)>,
 }
@@ -65,7 +69,7 @@ pub struct Client {
 impl Client {
     /// A client without a token.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, transport: Arc::default(), pacer: Arc::default(), token: None }
+        Self { settings, for_gets: Arc::default(), for_posts: Arc::default(), pacer: Arc::default(), token: None }
     }
 
     /// A client that sends `token` to the origin of `server`, and to no other. It has an allowance of its own.
@@ -90,7 +94,9 @@ impl Client {
 
     fn prepare(&self, method: Method, url: &Url) -> Result<reqwest::RequestBuilder, Failure> {
         self.settings.reach.check(url)?;
-        let transport = self.transport.get_or_init(|| transport(self.settings.reach));
+        let (slot, idle_connections) =
+            if method == Method::GET { (&self.for_gets, usize::MAX) } else { (&self.for_posts, 0) };
+        let transport = slot.get_or_init(|| transport(self.settings.reach, idle_connections));
         let request = transport.as_ref().map_err(|cause| Failure::Network(cause.clone()))?.request(method, url.clone());
         Ok(match &self.token {
             Some((origin, token)) if *origin == url.origin() => request.bearer_auth(token.expose()),
@@ -99,7 +105,7 @@ impl Client {
     }
 }
 
-fn transport(reach: Reach) -> Result<reqwest::Client, String> {
+fn transport(reach: Reach, idle_connections: usize) -> Result<reqwest::Client, String> {
     // This fails only if a provider is installed already, which serves as well.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -108,5 +114,9 @@ fn transport(reach: Reach) -> Result<reqwest::Client, String> {
         Reach::Public => builder.dns_resolver(guard::PublicResolver),
         Reach::Any => builder,
     };
-    builder.no_proxy().build().map_err(|error| error::root_cause(&error).to_string())
+    builder
+        .pool_max_idle_per_host(idle_connections)
+        .no_proxy()
+        .build()
+        .map_err(|error| error::root_cause(&error).to_string())
 }

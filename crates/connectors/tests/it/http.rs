@@ -1,5 +1,6 @@
 //! The shared client: retries, limits, tokens and sockets.
 
+use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use axum::extract::ws::{Message, WebSocketUpgrade};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, any, get};
-use ebbtide_connectors::http::{Client, Failure, Liveness, Priority, Reach, Secret, Settings};
+use ebbtide_connectors::http::{Client, Failure, Liveness, Priority, Reach, Secret, Settings, Url};
 use ebbtide_connectors::mock::{MockServer, quick_settings};
 
 async fn serve(route: MethodRouter) -> MockServer {
@@ -32,6 +33,28 @@ async fn only_passing_failures_of_repeatable_requests_are_retried() {
     assert_eq!(client.get(server.url("/")).send().await.err().unwrap().status(), Some(StatusCode::NOT_FOUND));
     assert!(client.post(server.url("/")).send().await.err().unwrap().is_transient());
     assert_eq!(requests.load(SeqCst), 6);
+}
+
+#[tokio::test]
+async fn a_post_reaches_a_server_that_answers_once_on_each_connection() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url: Url = format!("http://{}/", listener.local_addr().unwrap()).parse().unwrap();
+    let answer_once = |mut stream: std::net::TcpStream| {
+        let head = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        assert!(head.count() > 0);
+        stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n").unwrap();
+        // It hangs up as late as can be: when the next request has begun.
+        stream.read_exact(&mut [0]).ok();
+    };
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten().take(3) {
+            std::thread::spawn(move || answer_once(stream));
+        }
+    });
+    let client = Client::new(quick_settings());
+    client.get(url.clone()).send().await.unwrap();
+    client.post(url.clone()).send().await.unwrap();
+    client.post(url).send().await.unwrap();
 }
 
 #[tokio::test]
