@@ -61,7 +61,7 @@ impl<'a> Batch<'a> {
 
     /// Takes in a profile. The first version holds from `since`, and a changed one from now.
     pub fn profile(&mut self, account: &Account, since: Time) -> Result<()> {
-        let undated = account.profile(Some(&self.owner.domain), Time::default());
+        let undated = account.profile(Some(&self.owner.domain), Time::UNDATED);
         let (id, digest) = (undated.id.clone(), digest(undated.clone().into()));
         let known = match self.profiles.insert(id.clone(), digest) {
             // Within a page, the first sight of a profile is as fresh as any.

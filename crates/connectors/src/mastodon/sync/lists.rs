@@ -101,7 +101,7 @@ impl Session {
         let (mut events, mut changes, mut since) = (Vec::new(), Vec::new(), now);
         if list == List::Follows && self.records.get::<Member>(list.name())?.is_none() {
             // Mastodon does not date follows. Those found at first hold from before any post.
-            since = Time::default();
+            since = Time::UNDATED;
             changes.push(self.records.put(list.name(), &Member(String::new())));
         }
         for (member, id) in current.iter().filter(|(member, _)| !known.contains_key(*member)) {
